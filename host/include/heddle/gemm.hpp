@@ -1,0 +1,122 @@
+// The runtime GEMM: it picks kernels for the problem, compiles them once, and caches them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heddle/block/tile_shape.hpp"
+#include "heddle/device.hpp"
+#include "heddle/tensor.hpp"
+#include "heddle/thread/activation_kind.hpp"
+
+namespace heddle {
+
+/// Which extent differs from group to group. The sizes lie in device memory, and their sum is at
+/// most that extent; what lies past the sum is neither used nor written.
+enum class Grouping {
+  none,
+  m,  ///< a [sum of m, k], b [groups, k, n], c [sum of m, n]
+  k,  ///< a [m, sum of k], b [sum of k, n], c [groups, m, n]
+};
+
+/// c = functor(activation(alpha * a b + beta * c + bias + row_bias) + residual)
+struct GemmOptions {
+  float alpha = 1;
+  float beta = 0;
+  // Each of these three is f32, of a's type or of c's.
+  Tensor bias{};      ///< [n]: one value for each column
+  Tensor row_bias{};  ///< [m]
+  Tensor residual{};  ///< broadcasts to c's extents; may be c itself
+  Activation activation = Activation::none;
+  /// C++ source that defines `struct Functor` with
+  /// `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`.
+  /// A Position has the members `batch`, `m` and `n`.
+  std::string functor{};
+
+  Grouping grouping = Grouping::none;
+  Tensor group_sizes{};  ///< i32 [groups], packed
+
+  // Less precise arithmetic, each by name.
+  bool f16_sums = false;          ///< f16 inputs may be summed in f16
+  bool flush_subnormals = false;  ///< 16-bit subnormal inputs may count as zero (faster on gfx90a)
+};
+
+/// a [..., m, k] times b [..., k, n] into c [..., m, n]. The leading dimensions of a and b
+/// broadcast to c's. a and b share a type (f16, bf16 or f32); c has that type or f32.
+struct GemmProblem {
+  Tensor a, b, c;
+  GemmOptions options{};
+};
+
+/// Limits on what the planner may choose.
+struct PlanOptions {
+  std::optional<TileShape> tile{};
+  AtomKind atom = AtomKind::automatic;
+  std::string choice{};  ///< a name from `candidates`: exactly that plan
+};
+
+/// The tensors of one run. Those left null are the problem's own.
+struct GemmPointers {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* c = nullptr;
+  const void* bias = nullptr;
+  const void* row_bias = nullptr;
+  const void* residual = nullptr;
+  const void* group_sizes = nullptr;
+};
+
+/// A list of launches over one workspace. Copies are cheap, and threads may share one.
+class Plan {
+ public:
+  /// The pointers must be as well aligned as the problem's were, up to 16 bytes; a null pointer in
+  /// the problem counts as aligned. `workspace` is aligned to 16 bytes and may hold anything. If it
+  /// is null and one is needed, it is allocated in stream order.
+  void run(const GemmPointers& pointers = {}, void* workspace = nullptr,
+           Stream stream = nullptr) const;
+
+  std::size_t workspace_bytes() const;
+  /// The name of this plan among the candidates.
+  const std::string& choice() const;
+
+  struct State;
+  explicit Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+Plan plan(const GemmProblem& problem, const PlanOptions& options = {},
+          Device& device = default_device());
+
+/// Plans, or finds the plan of an earlier call with the same shapes, and runs.
+void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options = {},
+          Stream stream = nullptr, Device& device = default_device());
+
+/// One way to run a problem, with what the cost model expects of it.
+struct Candidate {
+  std::string choice;
+  double estimate_us = 0;
+  std::string reason;  ///< the terms of the estimate, in words
+};
+
+/// Every plan that the planner weighs, cheapest first. Compiles nothing and needs no device.
+std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions& options,
+                                  const DeviceInfo& device);
+
+/// One launch of a plan, as data.
+struct LaunchRecord {
+  KernelSource source;
+  LaunchShape shape;
+  std::vector<std::byte> arguments;  ///< with tensor maps left zero
+  std::vector<std::size_t> pointer_offsets;
+};
+
+/// What the plan would launch. Compiles nothing and needs no device.
+std::vector<LaunchRecord> launches(const GemmProblem& problem, const PlanOptions& options,
+                                   const DeviceInfo& device);
+
+}  // namespace heddle

@@ -1,0 +1,44 @@
+// Tensors as the runtime sees them: a pointer, a type, extents and strides.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace heddle {
+
+enum class DataType { f16, bf16, f32, i32 };
+
+int size_of(DataType type);
+std::string_view name_of(DataType type);
+DataType parse_data_type(std::string_view name);
+
+/// Refers to memory that the caller owns. Strides count elements, and may be negative or zero.
+struct Tensor {
+  static constexpr int max_rank = 16;
+
+  void* data = nullptr;
+  DataType type = DataType::f32;
+  int rank = 0;  ///< 0 for an optional tensor that is left out
+  std::array<std::int64_t, max_rank> extents{};
+  std::array<std::int64_t, max_rank> strides{};
+
+  Tensor() = default;
+  /// Without strides, the tensor is packed in row-major order.
+  Tensor(const void* data, DataType type, std::span<const std::int64_t> extents,
+         std::span<const std::int64_t> strides = {});
+  Tensor(const void* data, DataType type, std::initializer_list<std::int64_t> extents,
+         std::initializer_list<std::int64_t> strides = {});
+
+  /// The same memory with the last two dimensions exchanged.
+  Tensor transposed() const;
+  bool present() const { return rank > 0; }
+};
+
+/// As in "f16 [4, 8]".
+std::string to_string(const Tensor& tensor);
+
+}  // namespace heddle

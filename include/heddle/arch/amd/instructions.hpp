@@ -1,0 +1,43 @@
+// AMD's instructions. Declared for every compiler; defined once, on clang's builtins, which the
+// emulator also implements.
+#pragma once
+
+#include "heddle/core/vector.hpp"
+
+namespace heddle::amd {
+
+// ---- CDNA. T is f16 or bf16.
+
+template <class T>
+HEDDLE_DEVICE void mfma_16x16x16(Vec<float, 4>& c, Vec<T, 4> a, Vec<T, 4> b);
+template <class T>
+HEDDLE_DEVICE void mfma_32x32x8(Vec<float, 16>& c, Vec<T, 4> a, Vec<T, 4> b);
+HEDDLE_DEVICE void mfma_16x16x4(Vec<float, 4>& c, float a, float b);
+HEDDLE_DEVICE void mfma_32x32x2(Vec<float, 16>& c, float a, float b);
+
+// ---- RDNA. A lane holds 16 values of an operand on RDNA3, and 8 on RDNA4.
+
+template <class T, int Values>
+HEDDLE_DEVICE void wmma_16x16x16(Vec<float, 8>& c, Vec<T, Values> a, Vec<T, Values> b);
+
+// ---- All
+
+/// A raw buffer load of 2, 4, 8 or 16 bytes at `base + offset`. It gives zero where `offset` is
+/// `bytes` or more. The whole wave passes the same `base` and `bytes`.
+template <class V>
+HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset);
+
+enum class InstructionKind {
+  matrix = 0x008,
+  global_read = 0x020,
+  shared_read = 0x100,
+  shared_write = 0x200
+};
+
+/// Asks the compiler to place `Count` instructions of one kind next.
+template <InstructionKind Kind, int Count>
+HEDDLE_DEVICE void schedule_next();
+/// Stops the compiler from moving any instruction across this point.
+HEDDLE_DEVICE void schedule_barrier();
+
+}  // namespace heddle::amd

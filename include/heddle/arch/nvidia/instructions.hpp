@@ -1,0 +1,107 @@
+// NVIDIA's instructions. Declared for every compiler; defined in PTX and by the emulator.
+#pragma once
+
+#include "heddle/arch/tensor_map.hpp"
+#include "heddle/core/vector.hpp"
+
+namespace heddle::nvidia {
+
+// ---- sm_75 and up
+
+/// ldmatrix.x4: lane 8q + i gives the address of row i (16 bytes) of matrix q.
+template <bool Transposed>
+HEDDLE_DEVICE Vec<u32, 4> load_matrices(const void* shared_row);
+
+/// mma.sync.row.col. T is f16 or bf16; Sum is float, or f16 when T is. sm_75 has only the first, in
+/// f16.
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b);
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b);
+
+/// bar.sync: a barrier of `threads` threads, whole warps. Number 0 is block_sync's.
+HEDDLE_DEVICE void named_barrier(int number, int threads);
+
+// ---- sm_80 and up
+
+/// cp.async of 4, 8 or 16 bytes. If not `valid`, it reads nothing and writes zeros.
+template <int Bytes>
+HEDDLE_DEVICE void copy_async(void* shared, const void* global, bool valid);
+HEDDLE_DEVICE void copy_async_commit();
+/// Waits until at most `Pending` of this thread's committed groups are unfinished.
+template <int Pending>
+HEDDLE_DEVICE void copy_async_wait();
+
+// ---- sm_90a
+
+struct Mbarrier {
+  u64 state;
+};
+HEDDLE_DEVICE void mbarrier_init(Mbarrier* barrier, int arrivals);
+/// Publishes this thread's mbarrier_init calls; a block or cluster barrier must follow.
+HEDDLE_DEVICE void mbarrier_init_fence();
+HEDDLE_DEVICE void mbarrier_arrive(Mbarrier* barrier);
+/// Arrives on the barrier at the same place in block `rank` of the cluster.
+HEDDLE_DEVICE void mbarrier_arrive_at(Mbarrier* barrier, int rank);
+HEDDLE_DEVICE void mbarrier_arrive_expecting(Mbarrier* barrier, int bytes);
+/// Waits until the phase with this parity has ended.
+HEDDLE_DEVICE void mbarrier_wait(Mbarrier* barrier, int parity);
+
+/// True in exactly one lane of the warp, which calls it together.
+HEDDLE_DEVICE bool elect_one();
+
+/// How long L2 should keep what a copy reads. The values are the hardware's policy words.
+enum class CacheHint : u64 {
+  normal = 0x1000000000000000,
+  evict_first = 0x12F0000000000000,
+  evict_last = 0x14F0000000000000,
+};
+
+HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map);
+/// Copies the box at `corner` to shared memory and counts its bytes on `barrier`. Rank is 2 to 5.
+template <int Rank>
+HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
+                            Mbarrier* barrier, CacheHint hint);
+/// The same into each block of the cluster whose bit is set in `receivers`.
+template <int Rank>
+HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
+                                 Mbarrier* barrier, CacheHint hint, u16 receivers);
+/// Brings the box into L2. It has no visible effect, so it may precede wait_for_earlier_kernels.
+template <int Rank>
+HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]);
+
+/// Makes this thread's earlier writes to shared memory visible to wgmma and TMA.
+HEDDLE_DEVICE void async_proxy_fence();
+
+HEDDLE_DEVICE int cluster_rank();
+/// The two halves of a barrier of all threads in the cluster. With `Ordered`, it also orders
+/// their memory accesses, which makes the arrival wait for this thread's stores.
+template <bool Ordered>
+HEDDLE_DEVICE void cluster_arrive();
+HEDDLE_DEVICE void cluster_wait();
+/// Reads 16 bytes at the same place in the shared memory of block `rank`.
+HEDDLE_DEVICE Vec<u32, 4> load_peer_shared(const void* shared, int rank);
+
+// setmaxnreg, for a whole warpgroup.
+template <int Registers>
+HEDDLE_DEVICE void shrink_registers();
+template <int Registers>
+HEDDLE_DEVICE void grow_registers();
+
+/// The address within the shared window, as a wgmma matrix descriptor holds it.
+HEDDLE_DEVICE u32 shared_address(const void* shared);
+
+/// wgmma m64nNk16, with A and B given by matrix descriptors. N is 8 or a multiple of 16 up to 256;
+/// T and Sum are as for mma. `Transposed` operands are MN-major. Unless `accumulate`, c is
+/// overwritten.
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
+HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate);
+HEDDLE_DEVICE void wgmma_fence();
+HEDDLE_DEVICE void wgmma_commit();
+template <int Pending>
+HEDDLE_DEVICE void wgmma_wait();
+/// Stops the compiler from moving accesses to an accumulator across this point.
+template <class Sum, int Count>
+HEDDLE_DEVICE void pin_registers(Vec<Sum, Count>& c);
+
+}  // namespace heddle::nvidia

@@ -1,0 +1,57 @@
+// The intrinsics that every target has. nvidia/, amd/ and emulated/ define them.
+#pragma once
+
+#include "heddle/arch/build_target.hpp"
+#include "heddle/core/vector.hpp"
+
+namespace heddle::arch {
+
+HEDDLE_DEVICE int thread_index();
+HEDDLE_DEVICE int block_index();
+HEDDLE_DEVICE int block_count();
+
+/// A barrier of the whole block that also orders its shared memory.
+HEDDLE_DEVICE void block_sync();
+/// The same for one wave.
+HEDDLE_DEVICE void wave_sync();
+/// `value`, which all lanes of the wave hold, in a form that the compiler knows they share.
+HEDDLE_DEVICE int uniform(int value);
+/// The `value` of lane `this lane ^ mask`. The whole wave calls it.
+HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask);
+
+/// The block's dynamic shared memory, aligned to 1024 bytes.
+HEDDLE_DEVICE char* shared_memory();
+
+// One access of sizeof(V) bytes: 1, 2, 4, 8 or 16, at an address aligned to that.
+template <class V>
+HEDDLE_DEVICE V load_global(const void* address);
+template <class V>
+HEDDLE_DEVICE void store_global(void* address, const V& value);
+template <class V>
+HEDDLE_DEVICE V load_shared(const void* address);
+template <class V>
+HEDDLE_DEVICE void store_shared(void* address, const V& value);
+
+/// Waits until earlier kernels of the stream have finished (see LaunchShape::starts_early).
+HEDDLE_DEVICE void wait_for_earlier_kernels();
+/// Lets the next kernel of the stream start its set-up.
+HEDDLE_DEVICE void release_later_kernels();
+
+// sum + a . b, by a packed dot product where the chip has one that keeps subnormals.
+HEDDLE_DEVICE float dot(float a, float b, float sum);
+HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum);
+HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum);
+HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum);
+
+/// Two floats rounded to nearest even as f16 or bf16.
+template <class T>
+HEDDLE_DEVICE Vec<T, 2> round_pair(float first, float second);
+
+/// Byte i of the result is the byte of (high:low) that nibble i of `selector` (0 to 7) names.
+HEDDLE_DEVICE u32 permute_bytes(u32 low, u32 high, u32 selector);
+
+// One instruction each, within two units in the last place. Subnormals may flush to zero.
+HEDDLE_DEVICE float exp2(float x);
+HEDDLE_DEVICE float reciprocal(float x);
+
+}  // namespace heddle::arch

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace heddle {
+
+enum class Activation { none, relu, relu6, gelu, gelu_tanh, silu };
+
+}  // namespace heddle
