@@ -21,22 +21,22 @@ template <class A>
 inline constexpr bool same<A, A> = true;
 
 template <bool>
-struct Choose {
+struct Chooser {
   template <class Then, class>
   using type = Then;
 };
 template <>
-struct Choose<false> {
+struct Chooser<false> {
   template <class, class Else>
   using type = Else;
 };
 
 template <class T>
-struct WithoutConst {
+struct Unqualified {
   using type = T;
 };
 template <class T>
-struct WithoutConst<const T> {
+struct Unqualified<const T> {
   using type = T;
 };
 }  // namespace detail
@@ -52,10 +52,10 @@ template <class T>
 concept Static = __is_empty(T) && __is_trivially_constructible(T);
 
 template <bool Condition, class Then, class Else>
-using Choose = typename detail::Choose<Condition>::template type<Then, Else>;
+using Choose = typename detail::Chooser<Condition>::template type<Then, Else>;
 
 template <class T>
-using WithoutConst = typename detail::WithoutConst<T>::type;
+using WithoutConst = typename detail::Unqualified<T>::type;
 
 template <int Bytes>
 using UnsignedOfSize =
