@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "heddle/arch/error.hpp"
 #include "heddle/arch/launch_shape.hpp"
 #include "heddle/arch/tensor_map.hpp"
-#include "heddle/op/error.hpp"
 #include "heddle/target_name.hpp"
 
 namespace heddle {
