@@ -55,6 +55,7 @@ HEDDLE_STATIC_OPERATOR(*)
 HEDDLE_STATIC_OPERATOR(/)
 HEDDLE_STATIC_OPERATOR(%)
 HEDDLE_STATIC_OPERATOR(^)
+HEDDLE_STATIC_OPERATOR(&)
 #undef HEDDLE_STATIC_OPERATOR
 
 template <i64 A>
@@ -97,6 +98,14 @@ HEDDLE_FUNCTION constexpr T lesser(T a, T b) {
 template <class T>
 HEDDLE_FUNCTION constexpr T greater(T a, T b) {
   return a < b ? b : a;
+}
+template <Integer T>
+HEDDLE_FUNCTION constexpr auto at_least_zero(T value) {
+  if constexpr (StaticInteger<T>) {
+    return Int<greater<i64>(T::value, 0)>{};
+  } else {
+    return greater<T>(value, 0);
+  }
 }
 HEDDLE_FUNCTION constexpr bool is_power_of_two(i64 value) {
   return value > 0 && (value & (value - 1)) == 0;

@@ -61,6 +61,17 @@ template <int Bytes>
 using UnsignedOfSize =
     Choose<Bytes == 1, u8, Choose<Bytes == 2, u16, Choose<Bytes <= 4, u32, u64>>>;
 
+/// `Condition ? first : second`, for values of different types.
+template <bool Condition, class First, class Second>
+HEDDLE_FUNCTION constexpr auto pick([[maybe_unused]] const First& first,
+                                    [[maybe_unused]] const Second& second) {
+  if constexpr (Condition) {
+    return first;
+  } else {
+    return second;
+  }
+}
+
 template <class To, class From>
 HEDDLE_FUNCTION constexpr To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From), "heddle: bit_cast needs types of one size");
