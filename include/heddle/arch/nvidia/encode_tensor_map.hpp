@@ -1,0 +1,63 @@
+// Turns a TensorMapSpec into the driver's encoding. Host code, for any compiler.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "heddle/arch/error.hpp"
+#include "heddle/arch/tensor_map.hpp"
+
+namespace heddle::nvidia {
+
+/// Callers look the driver's function up at run time, so that nothing links the driver.
+using EncodeTiled = decltype(&cuTensorMapEncodeTiled);
+
+/// The calling thread must have a current context.
+inline TensorMap encode_tensor_map(EncodeTiled encode_tiled, const TensorMapSpec& spec) {
+  // The driver numbers each of these options by its place in the list.
+  const auto option = [](const char* what, int bytes, const int (&choices)[4]) {
+    for (int place = 0; place < 4; ++place) {
+      if (choices[place] == bytes) return place;
+    }
+    throw Error(std::string("a tensor map cannot have ") + what + " of " + std::to_string(bytes) +
+                " bytes");
+  };
+  constexpr CUtensorMapDataType types[] = {
+      CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16, CU_TENSOR_MAP_DATA_TYPE_UINT32,
+      CU_TENSOR_MAP_DATA_TYPE_UINT64};
+  const CUtensorMapDataType type = types[option("elements", spec.element_bytes, {1, 2, 4, 8})];
+  const auto swizzle =
+      static_cast<CUtensorMapSwizzle>(option("a swizzle", spec.swizzle_bytes, {0, 32, 64, 128}));
+  const auto promotion = static_cast<CUtensorMapL2promotion>(
+      option("an L2 promotion", spec.l2_promotion_bytes, {0, 64, 128, 256}));
+
+  constexpr int max_rank = TensorMapSpec::max_rank;
+  cuuint64_t extents[max_rank];
+  cuuint64_t strides[max_rank];
+  cuuint32_t box[max_rank];
+  const cuuint32_t steps[max_rank] = {1, 1, 1, 1, 1};
+  for (int i = 0; i < max_rank; ++i) {
+    extents[i] = static_cast<cuuint64_t>(spec.extents[i]);
+    strides[i] = static_cast<cuuint64_t>(spec.stride_bytes[i]);
+    box[i] = static_cast<cuuint32_t>(spec.box[i]);
+  }
+
+  CUtensorMap map;
+  const CUresult status =
+      encode_tiled(&map, type, static_cast<cuuint32_t>(spec.rank), const_cast<void*>(spec.base),
+                   extents, strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+                   promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (status == CUDA_SUCCESS) return __builtin_bit_cast(TensorMap, map);
+
+  std::string message =
+      "the CUDA driver refused a tensor map (error " + std::to_string(status) + ")";
+  for (int i = 0; i < spec.rank && i < max_rank; ++i) {
+    message +=
+        "; extent " + std::to_string(spec.extents[i]) + ", box " + std::to_string(spec.box[i]);
+    if (i > 0) message += ", stride " + std::to_string(spec.stride_bytes[i]) + " bytes";
+  }
+  throw Error(message);
+}
+
+}  // namespace heddle::nvidia

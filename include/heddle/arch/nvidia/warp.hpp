@@ -1,0 +1,89 @@
+// The PTX of the instructions from before Hopper: ldmatrix, mma.sync and cp.async.
+#pragma once
+
+#include "heddle/arch/nvidia/instructions.hpp"
+
+namespace heddle::nvidia {
+
+HEDDLE_DEVICE u32 shared_address(const void* shared) {
+  return static_cast<u32>(__cvta_generic_to_shared(shared));
+}
+
+#define HEDDLE_LDMATRIX(form)                                                             \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(rows[0]), "=r"(rows[1]), "=r"(rows[2]), "=r"(rows[3])               \
+               : "r"(shared_address(shared_row))                                          \
+               : "memory")
+
+template <bool Transposed>
+HEDDLE_DEVICE Vec<u32, 4> load_matrices(const void* shared_row) {
+  Vec<u32, 4> rows;
+  if constexpr (Transposed) {
+    HEDDLE_LDMATRIX(".trans");
+  } else {
+    HEDDLE_LDMATRIX("");
+  }
+  return rows;
+}
+
+// The text of A and B comes twice, since their operand numbers follow those of the sums.
+#define HEDDLE_MMA(shape, after_two, after_four, ...)                                      \
+  if constexpr (Same<Sum, f16>) {                                                          \
+    asm volatile("mma.sync.aligned." shape ".row.col.f16.f16.f16.f16 {%0, %1}, " after_two \
+                 ", {%0, %1};"                                                             \
+                 : "+r"(c.words[0]), "+r"(c.words[1])                                      \
+                 : __VA_ARGS__);                                                           \
+  } else if constexpr (Same<T, f16>) {                                                     \
+    HEDDLE_MMA_F32(shape ".row.col.f32.f16.f16.f32", after_four, __VA_ARGS__);             \
+  } else {                                                                                 \
+    HEDDLE_MMA_F32(shape ".row.col.f32.bf16.bf16.f32", after_four, __VA_ARGS__);           \
+  }
+#define HEDDLE_MMA_F32(form, operands, ...)                                                  \
+  asm volatile("mma.sync.aligned." form " {%0, %1, %2, %3}, " operands ", {%0, %1, %2, %3};" \
+               : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])                              \
+               : __VA_ARGS__)
+
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b) {
+  HEDDLE_MMA("m16n8k8", "{%2, %3}, {%4}", "{%4, %5}, {%6}", "r"(a.words[0]), "r"(a.words[1]),
+             "r"(b.words[0]))
+}
+
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b){
+    HEDDLE_MMA("m16n8k16", "{%2, %3, %4, %5}, {%6, %7}", "{%4, %5, %6, %7}, {%8, %9}",
+               "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]),
+               "r"(b.words[1]))}
+
+HEDDLE_DEVICE void named_barrier(int number, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
+}
+
+#define HEDDLE_CP_ASYNC(cache)                                                           \
+  asm volatile(                                                                          \
+      "{ .reg .pred ignore; setp.eq.b32 ignore, %3, 0;\n"                                \
+      "cp.async." cache                                                                  \
+      ".shared.global.L2::128B [%0], [%1], %2, ignore; }" ::"r"(shared_address(shared)), \
+      "l"(global), "n"(Bytes), "r"(int{valid})                                           \
+      : "memory")
+
+template <int Bytes>
+HEDDLE_DEVICE void copy_async(void* shared, const void* global, bool valid) {
+  if constexpr (Bytes == 16) {
+    HEDDLE_CP_ASYNC("cg");  // only this size may bypass L1
+  } else {
+    HEDDLE_CP_ASYNC("ca");
+  }
+}
+HEDDLE_DEVICE void copy_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+template <int Pending>
+HEDDLE_DEVICE void copy_async_wait() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+#undef HEDDLE_LDMATRIX
+#undef HEDDLE_MMA
+#undef HEDDLE_MMA_F32
+#undef HEDDLE_CP_ASYNC
+
+}  // namespace heddle::nvidia

@@ -1,0 +1,110 @@
+// The PTX of Hopper's instructions for a whole warpgroup: wgmma and setmaxnreg.
+#pragma once
+
+#include "heddle/arch/nvidia/instructions.hpp"
+
+// clang-format off
+// An asm statement spells out each operand and its number. These lists run from 1 to one below
+// their name, and so cover every register of an accumulator but the first.
+#define HEDDLE_TO_2(X) X(1)
+#define HEDDLE_TO_4(X) HEDDLE_TO_2(X) X(2) X(3)
+#define HEDDLE_TO_8(X) HEDDLE_TO_4(X) X(4) X(5) X(6) X(7)
+#define HEDDLE_TO_12(X) HEDDLE_TO_8(X) X(8) X(9) X(10) X(11)
+#define HEDDLE_TO_16(X) HEDDLE_TO_12(X) X(12) X(13) X(14) X(15)
+#define HEDDLE_TO_20(X) HEDDLE_TO_16(X) X(16) X(17) X(18) X(19)
+#define HEDDLE_TO_24(X) HEDDLE_TO_20(X) X(20) X(21) X(22) X(23)
+#define HEDDLE_TO_28(X) HEDDLE_TO_24(X) X(24) X(25) X(26) X(27)
+#define HEDDLE_TO_32(X) HEDDLE_TO_28(X) X(28) X(29) X(30) X(31)
+#define HEDDLE_TO_36(X) HEDDLE_TO_32(X) X(32) X(33) X(34) X(35)
+#define HEDDLE_TO_40(X) HEDDLE_TO_36(X) X(36) X(37) X(38) X(39)
+#define HEDDLE_TO_44(X) HEDDLE_TO_40(X) X(40) X(41) X(42) X(43)
+#define HEDDLE_TO_48(X) HEDDLE_TO_44(X) X(44) X(45) X(46) X(47)
+#define HEDDLE_TO_52(X) HEDDLE_TO_48(X) X(48) X(49) X(50) X(51)
+#define HEDDLE_TO_56(X) HEDDLE_TO_52(X) X(52) X(53) X(54) X(55)
+#define HEDDLE_TO_60(X) HEDDLE_TO_56(X) X(56) X(57) X(58) X(59)
+#define HEDDLE_TO_64(X) HEDDLE_TO_60(X) X(60) X(61) X(62) X(63)
+#define HEDDLE_TO_72(X) HEDDLE_TO_64(X) X(64) X(65) X(66) X(67) X(68) X(69) X(70) X(71)
+#define HEDDLE_TO_80(X) HEDDLE_TO_72(X) X(72) X(73) X(74) X(75) X(76) X(77) X(78) X(79)
+#define HEDDLE_TO_88(X) HEDDLE_TO_80(X) X(80) X(81) X(82) X(83) X(84) X(85) X(86) X(87)
+#define HEDDLE_TO_96(X) HEDDLE_TO_88(X) X(88) X(89) X(90) X(91) X(92) X(93) X(94) X(95)
+#define HEDDLE_TO_104(X) HEDDLE_TO_96(X) X(96) X(97) X(98) X(99) X(100) X(101) X(102) X(103)
+#define HEDDLE_TO_112(X) HEDDLE_TO_104(X) X(104) X(105) X(106) X(107) X(108) X(109) X(110) X(111)
+#define HEDDLE_TO_120(X) HEDDLE_TO_112(X) X(112) X(113) X(114) X(115) X(116) X(117) X(118) X(119)
+#define HEDDLE_TO_128(X) HEDDLE_TO_120(X) X(120) X(121) X(122) X(123) X(124) X(125) X(126) X(127)
+
+#define HEDDLE_NAME(i) ", %" #i
+#define HEDDLE_BIND_f(i) , "+f"(c.words[i])
+#define HEDDLE_BIND_r(i) , "+r"(c.words[i])
+#define HEDDLE_UNWRAP(...) __VA_ARGS__
+#define HEDDLE_WGMMA(...) HEDDLE_WGMMA_NUMBERED(__VA_ARGS__)
+// The five inputs are numbered on from the accumulator's registers, so A's number is their count.
+#define HEDDLE_WGMMA_NUMBERED(n, types, kind, at_a, at_b, at_keep, at_trans_a, at_trans_b)      \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #at_keep ", 0;\n"                       \
+               "wgmma.mma_async.sync.aligned.m64n" #n "k16." types                              \
+               " {%0" HEDDLE_TO_##at_a(HEDDLE_NAME) "}, %" #at_a ", %" #at_b ", keep, 1, 1, %"  \
+               #at_trans_a ", %" #at_trans_b "; }"                                              \
+               : "+" #kind(c.words[0]) HEDDLE_TO_##at_a(HEDDLE_BIND_##kind)                     \
+               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposedA}), "n"(int{TransposedB}))
+#define HEDDLE_SHAPE(n, after_f32, after_f16)                       \
+  if constexpr (N == n && Same<Sum, f16>)                           \
+    HEDDLE_WGMMA(n, "f16.f16.f16", r, HEDDLE_UNWRAP after_f16);     \
+  else if constexpr (N == n && Same<T, f16>)                        \
+    HEDDLE_WGMMA(n, "f32.f16.f16", f, HEDDLE_UNWRAP after_f32);     \
+  else if constexpr (N == n)                                        \
+    HEDDLE_WGMMA(n, "f32.bf16.bf16", f, HEDDLE_UNWRAP after_f32);
+
+namespace heddle::nvidia {
+
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
+HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate) {
+  static_assert(N == 8 || (N % 16 == 0 && N <= 256),
+                "heddle: wgmma's N is 8 or a multiple of 16 up to 256");
+  HEDDLE_SHAPE(8, (4, 5, 6, 7, 8), (2, 3, 4, 5, 6))
+  HEDDLE_SHAPE(16, (8, 9, 10, 11, 12), (4, 5, 6, 7, 8))
+  HEDDLE_SHAPE(32, (16, 17, 18, 19, 20), (8, 9, 10, 11, 12))
+  HEDDLE_SHAPE(48, (24, 25, 26, 27, 28), (12, 13, 14, 15, 16))
+  HEDDLE_SHAPE(64, (32, 33, 34, 35, 36), (16, 17, 18, 19, 20))
+  HEDDLE_SHAPE(80, (40, 41, 42, 43, 44), (20, 21, 22, 23, 24))
+  HEDDLE_SHAPE(96, (48, 49, 50, 51, 52), (24, 25, 26, 27, 28))
+  HEDDLE_SHAPE(112, (56, 57, 58, 59, 60), (28, 29, 30, 31, 32))
+  HEDDLE_SHAPE(128, (64, 65, 66, 67, 68), (32, 33, 34, 35, 36))
+  HEDDLE_SHAPE(144, (72, 73, 74, 75, 76), (36, 37, 38, 39, 40))
+  HEDDLE_SHAPE(160, (80, 81, 82, 83, 84), (40, 41, 42, 43, 44))
+  HEDDLE_SHAPE(176, (88, 89, 90, 91, 92), (44, 45, 46, 47, 48))
+  HEDDLE_SHAPE(192, (96, 97, 98, 99, 100), (48, 49, 50, 51, 52))
+  HEDDLE_SHAPE(208, (104, 105, 106, 107, 108), (52, 53, 54, 55, 56))
+  HEDDLE_SHAPE(224, (112, 113, 114, 115, 116), (56, 57, 58, 59, 60))
+  HEDDLE_SHAPE(240, (120, 121, 122, 123, 124), (60, 61, 62, 63, 64))
+  HEDDLE_SHAPE(256, (128, 129, 130, 131, 132), (64, 65, 66, 67, 68))
+}
+// clang-format on
+
+HEDDLE_DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+HEDDLE_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+template <int Pending>
+HEDDLE_DEVICE void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+template <class Sum, int Count>
+HEDDLE_DEVICE void pin_registers(Vec<Sum, Count>& c) {
+  HEDDLE_UNROLL
+  for (int i = 0; i < Count / Vec<Sum, Count>::per_word; ++i) {
+    if constexpr (Same<Sum, float>) {
+      asm volatile("" : "+f"(c.words[i])::"memory");
+    } else {
+      asm volatile("" : "+r"(c.words[i])::"memory");
+    }
+  }
+}
+
+template <int Registers>
+HEDDLE_DEVICE void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+template <int Registers>
+HEDDLE_DEVICE void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+}  // namespace heddle::nvidia
