@@ -1,0 +1,109 @@
+// mma.sync, MFMA and WMMA: the last lane to come multiplies for the whole wave.
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "emulator/arithmetic.hpp"
+#include "emulator/instructions.hpp"
+#include "emulator/lane_layouts.hpp"
+
+namespace heddle::emulator {
+namespace {
+
+bool exists(const Launch& launch, const Multiply& operands) {
+  using enum MatrixInstruction;
+  const bool nvidia = launch.chip.vendor == Vendor::nvidia;
+  const bool turing = launch.target == Target::sm_75;
+  switch (operands.instruction) {
+    case mma_m16n8k8: return nvidia && (!turing || operands.input == Number::f16);
+    case mma_m16n8k16: return nvidia && !turing;
+    case wmma_rdna3: return launch.target == Target::gfx1100;
+    case wmma_rdna4: return launch.target == Target::gfx1201;
+    default: return launch.chip.matrix_atom == AtomKind::mfma;
+  }
+}
+
+/// For each lane and value, its index in a packed row-major matrix.
+template <int Lanes, int Values>
+constexpr auto indices_of(Place (*place)(int, int), int columns) {
+  std::array<std::array<u16, Values>, Lanes> indices{};
+  for (int lane = 0; lane < Lanes; ++lane) {
+    for (int value = 0; value < Values; ++value) {
+      const auto [row, column] = place(lane, value);
+      indices[lane][value] = static_cast<u16>(row * columns + column);
+    }
+  }
+  return indices;
+}
+
+template <std::size_t Values>
+void gather(const void* registers, const float* values, const std::array<u16, Values>& indices,
+            float* matrix) {
+#pragma GCC unroll 16
+  for (int i = 0; i < int{Values}; ++i) matrix[indices[i]] = read_value(registers, i, values);
+}
+
+void check_repetition(const Wave& wave) {
+  constexpr std::size_t operand_bytes = 16 * sizeof(u16);
+  for (int lane = 0; lane < 16; ++lane) {
+    const auto& low = operands_of<Multiply>(wave.lanes[lane]);
+    const auto& high = operands_of<Multiply>(wave.lanes[lane + 16]);
+    if (std::memcmp(low.a, high.a, operand_bytes) != 0 ||
+        std::memcmp(low.b, high.b, operand_bytes) != 0) {
+      fault("RDNA3 WMMA: lane {} does not repeat the operands of lane {}", lane + 16, lane);
+    }
+  }
+}
+
+template <MatrixInstruction Instruction>
+void execute(Wave& wave) {
+  static constexpr LaneLayout layout = layout_of(Instruction);
+  static constexpr auto a_indices = indices_of<layout.lanes, layout.a_values()>(layout.a, layout.k);
+  static constexpr auto b_indices = indices_of<layout.lanes, layout.b_values()>(layout.b, layout.n);
+  static constexpr auto d_indices = indices_of<layout.lanes, layout.d_values()>(layout.d, layout.n);
+
+  const Launch& launch = *wave.lanes[0].launch;
+  const Multiply first = operands_of<Multiply>(wave.lanes[0]);
+  if (!exists(launch, first)) fault("{} has no {} of this type", launch.chip.name, layout.name);
+  if (layout.copies > 1) check_repetition(wave);
+  const bool flushes = launch.chip.flushes_subnormals && first.input != Number::f32;
+  const float* inputs = values_of(first.input, flushes);
+  const float* sums = values_of(first.sum, false);
+
+  float a[layout.m * layout.k];
+  float b[layout.k * layout.n];
+  float d[layout.m * layout.n];
+  for (int lane = 0; lane < layout.lanes; ++lane) {
+    const auto& operands = operands_of<Multiply>(wave.lanes[lane]);
+    gather(operands.a, inputs, a_indices[lane], a);
+    gather(operands.b, inputs, b_indices[lane], b);
+    gather(operands.c, sums, d_indices[lane], d);
+  }
+  multiply_add(a, b, d, layout.m, layout.n, layout.k);
+  if (flushes) {
+    for (float& sum : d) sum = std::abs(sum) < std::numeric_limits<float>::min() ? sum * 0 : sum;
+  }
+  for (int lane = 0; lane < layout.lanes; ++lane) {
+    void* registers = operands_of<Multiply>(wave.lanes[lane]).c;
+    for (int i = 0; i < layout.d_values(); ++i) {
+      write_sum(registers, i, first.sum, d[d_indices[lane][i]]);
+    }
+  }
+}
+
+template <u8... Instructions>
+constexpr auto collectives_of(std::integer_sequence<u8, Instructions...> /*all*/) {
+  return std::array{Collective{layout_of(MatrixInstruction{Instructions}).name,
+                               execute<MatrixInstruction{Instructions}>, true}...};
+}
+
+}  // namespace
+
+void multiply(Thread& thread, const Multiply& operands) {
+  constexpr u8 count = static_cast<u8>(MatrixInstruction::wmma_rdna4) + 1;
+  static constexpr auto collectives = collectives_of(std::make_integer_sequence<u8, count>{});
+  converge(thread, collectives[static_cast<u8>(operands.instruction)], &operands);
+}
+
+}  // namespace heddle::emulator

@@ -1,0 +1,118 @@
+// The builtins of clang's AMD back end that arch/amd/definitions.hpp uses.
+#pragma once
+
+#include "heddle/arch/emulated/memory.hpp"
+
+namespace heddle::emulated {
+
+struct Buffer {
+  const char* base;
+  u32 bytes;
+};
+
+template <class V>
+V load_buffer(Buffer buffer, int offset, int scalar_offset) {
+  const auto first = static_cast<u32>(offset);
+  if (first >= buffer.bytes) return V{};
+  if (buffer.bytes - first < sizeof(V)) {
+    machine->report("a buffer load lies partly outside its buffer, where chips differ");
+  }
+  return arch::load_global<V>(buffer.base + first + scalar_offset);
+}
+
+inline void require_zero(int modifiers) {
+  if (modifiers != 0) machine->report("an instruction has a modifier that is not emulated");
+}
+
+}  // namespace heddle::emulated
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are clang's.
+namespace heddle {
+
+// Vectors go in by reference and come out as Vec, since g++ warns of passing such wide ones.
+#define HEDDLE_MATRIX_BUILTIN(name, instruction, T, operand_bytes, sums)                      \
+  template <class Operand, class Sums, class... Modifiers>                                    \
+  Vec<float, sums> __builtin_amdgcn_##name(const Operand& a, const Operand& b, const Sums& c, \
+                                           Modifiers... modifiers) {                          \
+    static_assert(sizeof(Operand) == (operand_bytes));                                        \
+    (emulated::require_zero(modifiers), ...);                                                 \
+    auto d = bit_cast<Vec<float, sums>>(c);                                                   \
+    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b);               \
+    return d;                                                                                 \
+  }
+HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16f16, mfma_16x16x16, f16, 8, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16bf16_1k, mfma_16x16x16, bf16, 8, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x8f16, mfma_32x32x8, f16, 8, 16)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x8bf16_1k, mfma_32x32x8, bf16, 8, 16)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x4f32, mfma_16x16x4, float, 4, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x2f32, mfma_32x32x2, float, 4, 16)
+HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32, wmma_rdna3, f16, 32, 8)
+HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32, wmma_rdna3, bf16, 32, 8)
+HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32_gfx12, wmma_rdna4, f16, 16, 8)
+HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32_gfx12, wmma_rdna4, bf16, 16, 8)
+#undef HEDDLE_MATRIX_BUILTIN
+
+inline emulated::Buffer __builtin_amdgcn_make_buffer_rsrc(void* base, int stride, u32 bytes,
+                                                          int /*format*/) {
+  emulated::require_zero(stride);
+  return {static_cast<const char*>(base), bytes};
+}
+#define HEDDLE_BUFFER_BUILTIN(bits)                                                          \
+  inline auto __builtin_amdgcn_raw_buffer_load_b##bits(emulated::Buffer buffer, int offset,  \
+                                                       int scalar_offset, int /*caching*/) { \
+    return emulated::load_buffer<Vec<u8, (bits) / 8>>(buffer, offset, scalar_offset);        \
+  }
+HEDDLE_BUFFER_BUILTIN(16)
+HEDDLE_BUFFER_BUILTIN(32)
+HEDDLE_BUFFER_BUILTIN(64)
+HEDDLE_BUFFER_BUILTIN(128)
+#undef HEDDLE_BUFFER_BUILTIN
+
+inline u32 __builtin_amdgcn_workitem_id_x() { return emulated::machine->position()->thread; }
+inline u32 __builtin_amdgcn_workgroup_id_x() { return emulated::machine->position()->block; }
+inline u32 __builtin_amdgcn_workgroup_size_x() { return emulated::machine->position()->threads; }
+inline u32 __builtin_amdgcn_grid_size_x() {
+  return emulated::machine->position()->blocks * __builtin_amdgcn_workgroup_size_x();
+}
+
+inline void __builtin_amdgcn_s_barrier() { emulated::machine->block_sync(); }
+inline void __builtin_amdgcn_wave_barrier() { emulated::machine->wave_sync(); }
+inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/, const char* /*space*/) {}
+inline void __builtin_amdgcn_sched_barrier(int /*mask*/) {}
+inline void __builtin_amdgcn_sched_group_barrier(int /*mask*/, int /*count*/, int /*group*/) {}
+
+inline int __builtin_amdgcn_readfirstlane(int value) { return emulated::machine->uniform(value); }
+inline int __builtin_amdgcn_ds_bpermute(int address, int value) {
+  return static_cast<int>(emulated::machine->shuffle(value, address / 4 & (wave_size - 1)));
+}
+inline u32 __builtin_amdgcn_perm(u32 high, u32 low, u32 selector) {
+  return emulated::pick_bytes(low, high, selector, 8);
+}
+
+template <class Pair>
+float __builtin_amdgcn_fdot2(Pair a, Pair b, float sum, bool clamp) {
+  emulated::require_zero(clamp ? 1 : 0);
+  const auto operand = [](Pair pair) {
+    u32 bits = bit_cast<u32>(pair);
+    if constexpr (describe(build_target).flushes_subnormals) {
+      if ((bits & 0x7c00) == 0) bits &= 0xffff8000;
+      if ((bits & 0x7c000000) == 0) bits &= 0x8000ffff;
+    }
+    return Vec<f16, 2>{{bits}};
+  };
+  return emulated::dot(operand(a), operand(b), sum);
+}
+inline int __builtin_amdgcn_sudot4(bool a_signed, int a, bool b_signed, int b, int sum,
+                                   bool clamp) {
+  emulated::require_zero(clamp ? 1 : 0);
+  return emulated::dot(a, a_signed, b, b_signed, sum);
+}
+inline int __builtin_amdgcn_sdot4(int a, int b, int sum, bool clamp) {
+  return __builtin_amdgcn_sudot4(true, a, true, b, sum, clamp);
+}
+
+inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }
+inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
+
+}  // namespace heddle
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -1,0 +1,87 @@
+// The kernel's side of the emulator's interface.
+#pragma once
+
+#include "heddle/arch/build_target.hpp"
+#include "heddle/arch/emulated/interface.hpp"
+#include "heddle/core/vector.hpp"
+
+namespace heddle::emulated {
+
+/// Hidden, so that each shared object has its own and can be unloaded.
+[[gnu::visibility("hidden")]] inline const emulator::Interface* machine = nullptr;
+
+inline void attach(const void* interface) {
+  machine = static_cast<const emulator::Interface*>(interface);
+}
+
+/// What each thread of a launch runs.
+template <class Kernel>
+void run(const void* arguments) {
+  machine->begin(build_target, Kernel::threads, Kernel::min_blocks);
+  Kernel::run(*static_cast<const typename Kernel::Arguments*>(arguments));
+}
+
+template <class T>
+inline constexpr emulator::Number number = Same<T, f16>    ? emulator::Number::f16
+                                           : Same<T, bf16> ? emulator::Number::bf16
+                                                           : emulator::Number::f32;
+
+template <class T, class Sum>
+consteval emulator::Number sum_of() {
+  static_assert(Same<Sum, float> || (Same<Sum, f16> && Same<T, f16>),
+                "heddle: sums are float, or f16 for f16 operands");
+  return number<Sum>;
+}
+
+template <class T, class Sum, int Count>
+void multiply(emulator::MatrixInstruction instruction, Vec<Sum, Count>& c, const void* a,
+              const void* b) {
+  machine->multiply({instruction, number<T>, sum_of<T, Sum>(), a, b, &c});
+}
+
+template <class V>
+consteval int access_bytes() {
+  static_assert(16 % sizeof(V) == 0, "heddle: one access has 1, 2, 4, 8 or 16 bytes");
+  return sizeof(V);
+}
+
+/// The value of type V at an address, whatever type it was written as.
+template <class V>
+V read(const void* address) {
+  struct Bytes {
+    char bytes[sizeof(V)];
+  } value;
+  __builtin_memcpy(&value, address, sizeof(V));
+  return bit_cast<V>(value);
+}
+
+inline float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
+  const float* values = machine->f16_values;
+  sum += values[a.words[0] & 0xffff] * values[b.words[0] & 0xffff];
+  return sum + values[a.words[0] >> 16] * values[b.words[0] >> 16];
+}
+
+/// Four products of bytes, added with wrap-around.
+inline int dot(u32 a, bool a_signed, u32 b, bool b_signed, int sum) {
+  const auto low_byte = [](u32 word, bool is_signed) {
+    return static_cast<int>(word & 0xff) - (is_signed ? static_cast<int>(word & 0x80) * 2 : 0);
+  };
+  int products = 0;
+  for (int shift = 0; shift < 32; shift += 8) {
+    products += low_byte(a >> shift, a_signed) * low_byte(b >> shift, b_signed);
+  }
+  return static_cast<int>(static_cast<u32>(sum) + static_cast<u32>(products));
+}
+
+/// Each `step` bits of `selector` pick a byte of (high:low).
+inline u32 pick_bytes(u32 low, u32 high, u32 selector, int step) {
+  u32 result = 0;
+  for (int i = 0; i < 4; ++i) {
+    const u32 choice = selector >> (i * step) & ((1U << step) - 1);
+    if (choice > 7) machine->report("a byte selector is over 7");
+    result |= static_cast<u32>((u64{high} << 32 | low) >> (8 * choice) & 0xff) << (8 * i);
+  }
+  return result;
+}
+
+}  // namespace heddle::emulated

@@ -1,0 +1,119 @@
+// NVIDIA's instructions, as calls of the emulator. It reports those that the target lacks.
+#pragma once
+
+#include "heddle/arch/emulated/machine.hpp"
+#include "heddle/arch/nvidia/instructions.hpp"
+
+namespace heddle::nvidia {
+
+template <bool Transposed>
+HEDDLE_DEVICE Vec<u32, 4> load_matrices(const void* shared_row) {
+  Vec<u32, 4> registers{};
+  emulated::machine->load_matrices(shared_row, Transposed, registers.words);
+  return registers;
+}
+
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b) {
+  emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k8, c, &a, &b);
+}
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b) {
+  emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k16, c, &a, &b);
+}
+
+HEDDLE_DEVICE void named_barrier(int number, int threads) {
+  emulated::machine->named_barrier(number, threads);
+}
+
+template <int Bytes>
+HEDDLE_DEVICE void copy_async(void* shared, const void* global, bool valid) {
+  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16, "heddle: cp.async has 4, 8 or 16 bytes");
+  emulated::machine->copy_async(shared, global, Bytes, valid);
+}
+HEDDLE_DEVICE void copy_async_commit() { emulated::machine->copy_async_commit(); }
+template <int Pending>
+HEDDLE_DEVICE void copy_async_wait() {
+  emulated::machine->copy_async_wait(Pending);
+}
+
+HEDDLE_DEVICE void mbarrier_init(Mbarrier* barrier, int arrivals) {
+  emulated::machine->mbarrier_init(barrier, arrivals);
+}
+HEDDLE_DEVICE void mbarrier_init_fence() {}
+HEDDLE_DEVICE void mbarrier_arrive(Mbarrier* barrier) {
+  emulated::machine->mbarrier_arrive(barrier, emulator::own_block, 0);
+}
+HEDDLE_DEVICE void mbarrier_arrive_at(Mbarrier* barrier, int rank) {
+  emulated::machine->mbarrier_arrive(barrier, rank, 0);
+}
+HEDDLE_DEVICE void mbarrier_arrive_expecting(Mbarrier* barrier, int bytes) {
+  emulated::machine->mbarrier_arrive(barrier, emulator::own_block, bytes);
+}
+HEDDLE_DEVICE void mbarrier_wait(Mbarrier* barrier, int parity) {
+  emulated::machine->mbarrier_wait(barrier, parity);
+}
+
+HEDDLE_DEVICE bool elect_one() { return emulated::machine->elect_one(); }
+
+HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map) {
+  emulated::machine->tma_prefetch(map, nullptr, 0);
+}
+template <int Rank>
+HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
+                            Mbarrier* barrier, CacheHint /*hint*/) {
+  emulated::machine->tma_load({shared, map, corner, Rank, barrier, false, 0});
+}
+template <int Rank>
+HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
+                                 Mbarrier* barrier, CacheHint /*hint*/, u16 receivers) {
+  emulated::machine->tma_load({shared, map, corner, Rank, barrier, true, receivers});
+}
+template <int Rank>
+HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]) {
+  emulated::machine->tma_prefetch(map, corner, Rank);
+}
+
+HEDDLE_DEVICE void async_proxy_fence() { emulated::machine->async_proxy_fence(); }
+
+HEDDLE_DEVICE int cluster_rank() { return emulated::machine->position()->cluster_rank; }
+template <bool Ordered>
+HEDDLE_DEVICE void cluster_arrive() {
+  emulated::machine->cluster_arrive();
+}
+HEDDLE_DEVICE void cluster_wait() { emulated::machine->cluster_wait(); }
+HEDDLE_DEVICE Vec<u32, 4> load_peer_shared(const void* shared, int rank) {
+  return emulated::read<Vec<u32, 4>>(emulated::machine->read_peer_shared(shared, 16, rank));
+}
+
+template <int Registers>
+HEDDLE_DEVICE void shrink_registers() {
+  emulated::machine->set_registers(Registers, false);
+}
+template <int Registers>
+HEDDLE_DEVICE void grow_registers() {
+  emulated::machine->set_registers(Registers, true);
+}
+
+HEDDLE_DEVICE u32 shared_address(const void* shared) {
+  return emulated::machine->shared_address(shared);
+}
+
+// The emulator keeps the address of `c`, and reads and writes it at the wait.
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
+HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate) {
+  static_assert(N % 8 == 0 && N <= 256, "heddle: wgmma's N is a multiple of 8 up to 256");
+  emulated::machine->wgmma({emulated::number<T>, emulated::sum_of<T, Sum>(), N, a, b, TransposedA,
+                            TransposedB, accumulate},
+                           &c);
+}
+HEDDLE_DEVICE void wgmma_fence() { emulated::machine->wgmma_fence(); }
+HEDDLE_DEVICE void wgmma_commit() { emulated::machine->wgmma_commit(); }
+template <int Pending>
+HEDDLE_DEVICE void wgmma_wait() {
+  emulated::machine->wgmma_wait(Pending);
+}
+template <class Sum, int Count>
+HEDDLE_DEVICE void pin_registers(Vec<Sum, Count>& /*c*/) {}
+
+}  // namespace heddle::nvidia
