@@ -44,8 +44,8 @@ TEST(GlobalMemory, ReachesHostMemoryPastFourGibibytes) {
   void* mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   ASSERT_NE(mapping, MAP_FAILED);
-  int* last = static_cast<int*>(mapping) + bytes / sizeof(int) - 1;
-  run({}, [=] { store_global(last, 7); });
+  char* last = static_cast<char*>(mapping) + bytes - 1;
+  run({}, [=] { store_global(last, char{7}); });
   EXPECT_EQ(*last, 7);
   munmap(mapping, bytes);
 }

@@ -55,6 +55,14 @@ TEST(Launch, ReportsBrokenLimits) {
       run({.blocks = 8, .threads = 1024, .shared_bytes = 232448, .cluster = 8}, nothing));
 }
 
+TEST(Launch, RefusesAKernelBuiltForAnotherTarget) {
+  const auto nothing = [] {};
+  const auto entry = emulated::run<LambdaKernel<decltype(nothing), 32>>;
+  run({}, nothing);
+  expect_mention(error_of([&] { emulator::launch(Target::sm_80, {}, entry, &nothing, 1); }),
+                 "built for sm_90a");
+}
+
 TEST(Launch, PassesOnAnExceptionOfTheKernel) {
   EXPECT_THROW(run({.threads = 64}, [] { throw std::range_error("from a functor"); }),
                std::range_error);
