@@ -16,6 +16,9 @@ struct TargetName {
 
 /// Raises an Error that lists the targets if there is no such one.
 TargetName parse_target(std::string_view name);
+/// The target for a chip as its driver names it ("sm_90", "gfx90a:xnack-"). One that the table
+/// lacks gets the nearest safe target, or an Error that names it.
+TargetName target_of_gpu(std::string_view architecture);
 std::string to_string(const TargetName& name);
 
 std::string_view name_of(AtomKind atom);

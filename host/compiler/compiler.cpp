@@ -1,0 +1,113 @@
+#include "heddle/compiler.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <span>
+
+#include "build_config.hpp"
+#include "compiler/disk_cache.hpp"
+#include "compiler/headers.hpp"
+#include "compiler/toolchain.hpp"
+#include "system/environment.hpp"
+#include "system/once_map.hpp"
+
+namespace heddle {
+namespace {
+
+Toolchain toolchain_for(const TargetName& target) {
+  if (target.emulated) return emulator_toolchain();
+  const bool nvidia = describe(target.target).vendor == Vendor::nvidia;
+#if HEDDLE_WITH_CUDA
+  if (nvidia) return cuda_toolchain(target);
+#endif
+#if HEDDLE_WITH_HIP
+  if (!nvidia) return hip_toolchain(target);
+#endif
+  throw Error("cannot compile for " + target.architecture + ": heddle was built without " +
+              (nvidia ? "the CUDA toolkit" : "ROCm or the toolchain of scripts/amd-toolchain"));
+}
+
+bool is_identifier(const std::string& name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+         std::ranges::all_of(name, allowed);
+}
+
+std::string full_text(const KernelSource& source, const TargetName& target) {
+  if (!is_identifier(source.name)) {
+    throw Error("a kernel's name must be an identifier, not '" + source.name + "'");
+  }
+  if (source.text.find('\0') != std::string::npos) {
+    throw Error("the source of the kernel " + source.name + " holds a null character");
+  }
+  return std::string("#define HEDDLE_BUILD_TARGET ") + describe(target.target).name + "\n" +
+         source.text + "\n\n#include \"heddle/arch/entry.hpp\"\n\nHEDDLE_ENTRY(" + source.name +
+         ", Kernel)\n";
+}
+
+/// All that the code depends on.
+std::string cache_key(const Toolchain& toolchain, const std::string& text) {
+  std::string key = toolchain.version + '\n' + embedded_headers_digest() + '\n';
+  for (const std::string& option : toolchain.options) key.append(option).append("\n");
+  return key + text;
+}
+
+Binary find_or_compile(const Toolchain& toolchain, const std::string& text,
+                       const std::string& key) {
+  const std::filesystem::path folder = cache_directory();
+  if (folder.empty()) return toolchain.compile(text, toolchain.options);
+  const DiskCache cache(folder / "kernels");
+  if (std::optional<Binary> found = cache.find(key)) return *std::move(found);
+  Binary binary = toolchain.compile(text, toolchain.options);
+  cache.store(key, binary);
+  return binary;
+}
+
+std::vector<std::byte> bytes_of(const std::string& code) {
+  const auto bytes = std::as_bytes(std::span(code));
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+const Binary& binary_of(const KernelSource& source, const TargetName& target) {
+  static auto& binaries = *new OnceMap<Binary>;  // never destroyed: loaded modules may refer to it
+  const std::string text = full_text(source, target);
+  const Toolchain toolchain = toolchain_for(target);
+  const std::string key = cache_key(toolchain, text);
+  try {
+    return binaries.get(key, [&] { return find_or_compile(toolchain, text, key); });
+  } catch (const Error& error) {
+    throw Error("cannot compile " + source.name + " for " + to_string(target) + ": " +
+                error.what());
+  }
+}
+
+CompiledKernel compile(const KernelSource& source, const TargetName& target) {
+  return {full_text(source, target), bytes_of(binary_of(source, target).code)};
+}
+
+KernelReport inspect(const KernelSource& source, const TargetName& target) {
+  if (target.emulated) {
+    throw Error(to_string(target) + " has no GPU code to inspect; name " + target.architecture);
+  }
+  const Binary& binary = binary_of(source, target);
+  KernelReport report;
+  report.source = full_text(source, target);
+  report.code = bytes_of(binary.code);
+  const Toolchain toolchain = toolchain_for(target);
+  toolchain.describe(report, binary, toolchain.options);
+  return report;
+}
+
+std::string_view version() { return build_config::version; }
+
+std::filesystem::path cache_directory() {
+  using std::filesystem::path;
+  if (const path named = environment("HEDDLE_CACHE_DIR"); !named.empty()) return named;
+  if (const path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "heddle";
+  if (const path home = environment("HOME"); home.is_absolute()) return home / ".cache/heddle";
+  return {};
+}
+
+}  // namespace heddle

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+namespace heddle {
+
+/// A library loaded at run time. It stays loaded until the process ends.
+class SharedLibrary {
+ public:
+  /// Raises an Error with the loader's message.
+  explicit SharedLibrary(const std::string& file);
+
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(address_of(name));
+  }
+  /// Where the loader found it.
+  std::string file() const;
+
+ private:
+  void* address_of(const char* name) const;
+  void* handle_;
+};
+
+}  // namespace heddle
+
+#define HEDDLE_QUOTE(name) #name
+/// Declares `member` as the function `name` of the enclosing struct's `library`. A vendor's header
+/// may define `name` as a macro for a versioned symbol.
+#define HEDDLE_IMPORT(member, name) \
+  std::add_pointer_t<decltype(name)> member = library.find<decltype(name)>(HEDDLE_QUOTE(name))

@@ -1,0 +1,64 @@
+# In each folder:
+#   *_test.cpp           go into one GoogleTest program, <folder>_test
+#   x.<target>_test.cpp  is a program of its own, with that HEDDLE_BUILD_TARGET
+#   *_test.cu            is a device-op program (see cmake/programs.cmake)
+#   *_test.py            is a unittest file
+find_package(GTest CONFIG REQUIRED)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+add_compile_options(-O1)
+
+add_executable(on_gpu support/on_gpu.cpp)
+target_link_libraries(on_gpu PRIVATE heddle::runtime)
+
+add_library(heddle_testing INTERFACE)
+target_include_directories(heddle_testing INTERFACE .)
+target_link_libraries(heddle_testing INTERFACE
+  $<TARGET_NAME_IF_EXISTS:heddle_reference> heddle::runtime GTest::gmock GTest::gtest_main)
+
+set(python_environment
+  HEDDLE_SOURCE_DIR=${PROJECT_SOURCE_DIR}
+  HEDDLE_BUILD_DIR=${PROJECT_BINARY_DIR}
+  HEDDLE_CXX=${CMAKE_CXX_COMPILER}
+  PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONDONTWRITEBYTECODE=1)
+if(HEDDLE_WITH_CUDA)
+  list(APPEND python_environment HEDDLE_NVCC=${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+if(HEDDLE_WITH_HIP)
+  list(APPEND python_environment
+    HEDDLE_AMD_PREFIX=${HEDDLE_AMD_PREFIX}
+    HEDDLE_AMD_CLANG=${HEDDLE_AMD_CLANG}
+    HEDDLE_AMD_CLANG_OPTION=${HEDDLE_AMD_CLANG_OPTION})
+endif()
+
+function(add_to_gtest_program program source)
+  if(NOT TARGET ${program})
+    add_executable(${program})
+    target_link_libraries(${program} PRIVATE heddle_testing)
+    heddle_add_test(${program} ${program} --gtest_brief=1)
+  endif()
+  target_sources(${program} PRIVATE ${source})
+endfunction()
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  *_test.cpp *_test.cu *_test.py)
+foreach(test IN LISTS tests)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${test})
+  cmake_path(GET test PARENT_PATH folder)
+  cmake_path(GET test STEM LAST_ONLY stem)
+  string(REPLACE / _ folder "${folder}")
+  set(name ${folder}_${stem})
+  if(test MATCHES "\\.py$")
+    heddle_add_test(${name}.py ${Python_EXECUTABLE} -m unittest ${test})
+    set_tests_properties(${name}.py PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_property(TEST ${name}.py APPEND PROPERTY ENVIRONMENT ${python_environment})
+  elseif(test MATCHES "\\.cu$")
+    heddle_add_device_program(${name} ${source} heddle_testing)
+  elseif(stem MATCHES "\\.(.+)_test$")
+    set(target ${CMAKE_MATCH_1})
+    add_to_gtest_program(${name} ${source})
+    set_target_properties(${name} PROPERTIES HEDDLE_BUILD_TARGET ${target})
+  else()
+    add_to_gtest_program(${folder}_test ${source})
+  endif()
+endforeach()
