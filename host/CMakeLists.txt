@@ -1,7 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-set(reference_sources ${sources})
-list(FILTER reference_sources INCLUDE REGEX "^reference/")
-list(FILTER sources EXCLUDE REGEX "^(python|reference)/")
+list(FILTER sources EXCLUDE REGEX "^python/")
 
 # Code in a folder named cuda/ or hip/ is built only with that toolkit.
 set(cuda_sources ${sources})
@@ -12,6 +10,13 @@ list(FILTER sources EXCLUDE REGEX "/(cuda|hip)/")
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/build_config.hpp.in ${generated}/build_config.hpp @ONLY)
+
+foreach(part elements job_kernel)
+  file(READ reference/${part}.hpp ${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reference/${part}.hpp)
+endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/cmake/job_kernel_text.hpp.in
+  ${generated}/reference/job_kernel_text.hpp @ONLY)
 
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/device/*.hpp)
@@ -29,7 +34,7 @@ add_library(heddle::runtime ALIAS heddle_runtime)
 target_include_directories(heddle_runtime PUBLIC include . PRIVATE ${generated})
 target_link_libraries(heddle_runtime
   PUBLIC heddle::headers heddle_fmt
-  PRIVATE Boost::context Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::context nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_runtime PRIVATE
   HEDDLE_WITH_CUDA=$<BOOL:${HEDDLE_WITH_CUDA}> HEDDLE_WITH_HIP=$<BOOL:${HEDDLE_WITH_HIP}>)
 if(HEDDLE_WITH_CUDA)
@@ -39,9 +44,4 @@ endif()
 if(HEDDLE_WITH_HIP)
   target_sources(heddle_runtime PRIVATE ${hip_sources})
   target_link_libraries(heddle_runtime PRIVATE heddle_hip_headers)
-endif()
-
-if(reference_sources)
-  add_library(heddle_reference STATIC ${reference_sources})
-  target_link_libraries(heddle_reference PUBLIC heddle::runtime Threads::Threads)
 endif()

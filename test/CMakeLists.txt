@@ -3,8 +3,6 @@
 #   x.<target>_test.cpp  is a program of its own, with that HEDDLE_BUILD_TARGET
 #   *_test.cu            is a device-op program (see cmake/programs.cmake)
 #   *_test.py            is a unittest file
-find_package(GTest CONFIG REQUIRED)
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 add_compile_options(-O1)
 
 add_executable(on_gpu support/on_gpu.cpp)
@@ -12,8 +10,7 @@ target_link_libraries(on_gpu PRIVATE heddle::runtime)
 
 add_library(heddle_testing INTERFACE)
 target_include_directories(heddle_testing INTERFACE .)
-target_link_libraries(heddle_testing INTERFACE
-  $<TARGET_NAME_IF_EXISTS:heddle_reference> heddle::runtime GTest::gmock GTest::gtest_main)
+target_link_libraries(heddle_testing INTERFACE heddle::runtime GTest::gmock GTest::gtest_main)
 
 set(python_environment
   HEDDLE_SOURCE_DIR=${PROJECT_SOURCE_DIR}

@@ -54,6 +54,13 @@ std::string read_file(const std::string& path) {
   return content;
 }
 
+void write_file(const std::string& path, std::string_view content) {
+  std::error_code reported_by_the_write;
+  fs::create_directories(fs::path(path).parent_path(), reported_by_the_write);
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << content << std::flush)) fail("write " + path, errno);
+}
+
 std::string locate(const std::string& configured_path) {
   if (access(configured_path.c_str(), F_OK) == 0) return configured_path;
   return fs::path(configured_path).filename();
@@ -75,11 +82,7 @@ ScratchFolder::~ScratchFolder() {
 std::string ScratchFolder::path_of(std::string_view name) const { return fs::path(path_) / name; }
 
 void ScratchFolder::write(std::string_view name, std::string_view content) const {
-  const fs::path path = path_of(name);
-  std::error_code reported_by_the_write;
-  fs::create_directories(path.parent_path(), reported_by_the_write);
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << content << std::flush)) fail("write " + path.string(), errno);
+  write_file(path_of(name), content);
 }
 
 std::string ScratchFolder::run(std::vector<std::string> command) const {

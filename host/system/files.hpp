@@ -8,6 +8,8 @@
 namespace heddle {
 
 std::string read_file(const std::string& path);
+/// Makes the folders on the way too.
+void write_file(const std::string& path, std::string_view content);
 
 /// The path that the build found if this machine has it too, else its last part, for the system to
 /// search.

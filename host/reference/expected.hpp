@@ -1,0 +1,28 @@
+// What sampled elements of a GEMM's output should be, in fp64, and how far they may be off.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "reference/elements.hpp"
+#include "reference/products.hpp"
+
+namespace heddle::reference {
+
+/// What each tensor holds before the run.
+struct Patterns {
+  Pattern a, b, c, bias, row_bias, residual;
+};
+
+struct Expected {
+  std::int64_t product, row, column;
+  std::int64_t offset;  ///< in c
+  double value;
+  double tolerance;
+};
+
+/// Every element of a small problem. Of a larger one, the crossings of some rows and columns in
+/// some of the products, spread evenly, with the first and last of each among them.
+std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns);
+
+}  // namespace heddle::reference

@@ -1,0 +1,58 @@
+#include "tuner/sweep.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace heddle::tuner {
+
+void require_usable(Device& device, const std::string& suspect) {
+  try {
+    device.synchronize(nullptr);
+  } catch (const Error& error) {
+    throw DeviceLost("the device is lost after " + suspect + ": " + error.what());
+  }
+}
+
+reference::Verdict judge(reference::Trial& trial, const Plan& plan) {
+  try {
+    return trial.verify(plan);
+  } catch (const Error& error) {
+    require_usable(trial.device(), plan.choice());
+    return {error.what(), std::numeric_limits<double>::infinity()};
+  }
+}
+
+Sweep::Sweep(const GemmProblem& problem, const PlanOptions& options, std::size_t limit,
+             const DeviceInfo& device, KernelSet& kernels)
+    : kernels_(&kernels) {
+  std::vector<Candidate> cheapest = candidates(problem, options, device);
+  cheapest.resize(std::min(limit, cheapest.size()));
+  for (const Candidate& candidate : cheapest) {
+    PlanOptions exactly = options;
+    exactly.choice = candidate.choice;
+    entries_.push_back({candidate, exactly, launches(problem, exactly, device)});
+    kernels.add(entries_.back().launches);
+  }
+}
+
+TriedCandidate Sweep::attempt(std::size_t index, reference::Trial& trial,
+                              const Stopwatch* stopwatch) const {
+  constexpr double budget_us = 12'000;
+  const Entry& entry = entries_[index];
+  TriedCandidate tried{entry.candidate.choice, entry.candidate.estimate_us};
+  try {
+    kernels_->require(entry.launches);
+    const Plan planned = plan(trial.problem(), entry.options, trial.device());
+    tried.fault = trial.verify(planned).fault;
+    if (tried.correct() && stopwatch != nullptr) {
+      const Contender contender = contender_for(planned, trial.device());
+      tried.time_us = stopwatch->median_us({&contender, 1}, budget_us).front();
+    }
+  } catch (const Error& error) {
+    require_usable(trial.device(), tried.choice);
+    tried.fault = error.what();
+  }
+  return tried;
+}
+
+}  // namespace heddle::tuner

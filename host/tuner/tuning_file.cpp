@@ -1,0 +1,181 @@
+#include "tuner/tuning_file.hpp"
+
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstdio>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <system_error>
+#include <tuple>
+
+#include "heddle/compiler.hpp"
+#include "heddle/tuner.hpp"
+#include "system/environment.hpp"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr int format_version = 1;
+
+/// All that a plan may depend on: type, extents, strides and alignment.
+std::string key_of(std::string_view role, const Tensor& tensor) {
+  if (!tensor.present()) return "";
+  std::string key = fmt::format("{} {} strides", role, to_string(tensor));
+  for (int d = 0; d < tensor.rank; ++d) key += fmt::format(" {}", tensor.strides[d]);
+  const int alignment = 1 << std::countr_zero(std::bit_cast<std::uintptr_t>(tensor.data) | 16U);
+  return key + fmt::format(" aligned {}; ", alignment);
+}
+
+std::string key_of(const GemmProblem& problem) {
+  const GemmOptions& options = problem.options;
+  return key_of("a", problem.a) + key_of("b", problem.b) + key_of("c", problem.c) +
+         key_of("bias", options.bias) + key_of("row_bias", options.row_bias) +
+         key_of("residual", options.residual) +
+         fmt::format("reads c {}; activation {}; grouping {}; f16_sums {}; flush_subnormals {}",
+                     options.beta != 0, static_cast<int>(options.activation),
+                     static_cast<int>(options.grouping), options.f16_sums,
+                     options.flush_subnormals);
+}
+
+std::string key_of(const DeviceInfo& device) {
+  return fmt::format("{}, {}, {} processors", to_string(device.target), device.name,
+                     device.processors);
+}
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+void require(bool succeeded, std::string_view action, const fs::path& path) {
+  if (succeeded) return;
+  throw Error(fmt::format("cannot {} {}: {}", action, path.string(),
+                          std::generic_category().message(errno)));
+}
+
+File open(const fs::path& path, const char* mode) {
+  File file(std::fopen(path.c_str(), mode), std::fclose);
+  require(file != nullptr, "open", path);
+  return file;
+}
+
+json read_document(const fs::path& path) {
+  if (!fs::exists(path) || fs::file_size(path) == 0) {
+    return {{"version", format_version}, {"entries", json::array()}};
+  }
+  json document = json::parse(open(path, "re").get(), nullptr, /*allow_exceptions=*/false);
+  if (!document.is_object() || document["version"] != format_version ||
+      !document["entries"].is_array()) {
+    throw Error(fmt::format("{} is not a tuning file of version {}, and is left as it is",
+                            path.string(), format_version));
+  }
+  return document;
+}
+
+/// Readers take no lock, so they must see the old file or the new one.
+void replace(const fs::path& path, const std::string& text) {
+  const fs::path draft = path.string() + ".new";
+  const File file = open(draft, "we");
+  require(std::fputs(text.c_str(), file.get()) >= 0 && std::fflush(file.get()) == 0 &&
+              fsync(fileno(file.get())) == 0,
+          "write", draft);
+  if (fs::exists(path)) fs::permissions(draft, fs::status(path).permissions());
+  fs::rename(draft, path);
+}
+
+std::string text_at(const json& entry, const char* name) {
+  const auto found = entry.find(name);
+  return found != entry.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+/// The library's version, the device and the problem.
+using Key = std::tuple<std::string, std::string, std::string>;
+
+Key key_of(const GemmProblem& problem, const DeviceInfo& device) {
+  return {std::string(version()), key_of(device), key_of(problem)};
+}
+
+Key key_of_entry(const json& entry) {
+  return {text_at(entry, "library"), text_at(entry, "device"), text_at(entry, "problem")};
+}
+
+std::map<Key, std::string> read_choices(const fs::path& path) {
+  std::map<Key, std::string> choices;
+  try {
+    const json document = read_document(path);
+    for (const json& entry : document["entries"]) {
+      const std::string choice = text_at(entry, "choice");
+      if (!choice.empty()) choices[key_of_entry(entry)] = choice;
+    }
+  } catch (const std::runtime_error&) {
+    return {};  // planning works without the file; the next save reports it
+  }
+  return choices;
+}
+
+void merge(const fs::path& path, const Key& key, const std::string& choice) {
+  fs::create_directories(path.parent_path());
+  const File lock = open(path.string() + ".lock", "ae");
+  require(flock(fileno(lock.get()), LOCK_EX) == 0, "lock", path);
+
+  json document = read_document(path);
+  json entries = json::array();
+  for (const json& entry : document["entries"]) {
+    if (key_of_entry(entry) != key) entries.push_back(entry);
+  }
+  const auto& [library, device, problem] = key;
+  entries.push_back(
+      {{"library", library}, {"device", device}, {"problem", problem}, {"choice", choice}});
+  document["entries"] = entries;
+  replace(path, document.dump(2) + "\n");
+}
+
+}  // namespace
+
+fs::path tuning_file() {
+  if (fs::path named = environment("HEDDLE_TUNING_FILE"); !named.empty()) return named;
+  const std::string name = fmt::format("heddle/tuning-v{}.json", format_version);
+  if (const fs::path data = environment("XDG_DATA_HOME"); data.is_absolute()) return data / name;
+  const fs::path home = environment("HOME");
+  return home.empty() ? home : home / ".local/share" / name;
+}
+
+std::optional<std::string> tuned_choice(const GemmProblem& problem, const DeviceInfo& device) {
+  const fs::path path = tuning_file();
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+
+  // The file is parsed again only when it has changed.
+  const auto stamp = std::tuple(path, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                                status.st_mtim.tv_nsec);
+  static std::mutex mutex;
+  static std::remove_const_t<decltype(stamp)> parsed_stamp;
+  static std::map<Key, std::string> choices;
+  const std::scoped_lock lock(mutex);
+  if (stamp != parsed_stamp) {
+    choices = read_choices(path);
+    parsed_stamp = stamp;
+  }
+  const auto found = choices.find(key_of(problem, device));
+  return found == choices.end() ? std::nullopt : std::optional(found->second);
+}
+
+void save_tuned_choice(const GemmProblem& problem, const DeviceInfo& device,
+                       const std::string& choice) {
+  const fs::path path = tuning_file();
+  if (path.empty())
+    throw Error("there is no home folder for the tuning file: set HEDDLE_TUNING_FILE");
+  try {
+    merge(fs::weakly_canonical(fs::absolute(path)), key_of(problem, device), choice);
+  } catch (const fs::filesystem_error& error) {
+    throw Error(error.what());
+  }
+}
+
+}  // namespace heddle

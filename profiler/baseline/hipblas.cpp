@@ -1,0 +1,43 @@
+// hipBLASLt, loaded on demand.
+#include <hipblaslt/hipblaslt.h>
+
+#include "baseline/lt_blas.hpp"
+#include "system/files.hpp"
+
+namespace heddle::profiler {
+namespace {
+
+struct HipblasLtApi {
+  using Stream = hipStream_t;
+  static constexpr const char* name = "hipBLASLt";
+  static constexpr auto f32_sums = HIPBLAS_COMPUTE_32F;
+
+  static hipDataType type_of(DataType type) {
+    return type == DataType::f16 ? HIP_R_16F : type == DataType::bf16 ? HIP_R_16BF : HIP_R_32F;
+  }
+  static hipblasOperation_t operation_on(const BlasMatrix& matrix) {
+    return matrix.transposed ? HIPBLAS_OP_T : HIPBLAS_OP_N;
+  }
+  static const char* explain(hipblasStatus_t status) {
+    switch (status) {
+      case HIPBLAS_STATUS_ALLOC_FAILED: return "out of memory";
+      case HIPBLAS_STATUS_INVALID_VALUE: return "an invalid value";
+      case HIPBLAS_STATUS_NOT_SUPPORTED: return "not supported";
+      default: return "an error in the library";
+    }
+  }
+
+  SharedLibrary library{locate(HEDDLE_HIPBLASLT_FILE)};
+  HEDDLE_LT_API(hipblasLt, HIPBLASLT);
+
+  /// Its heuristic takes no alignments.
+  void set_alignments(hipblasLtMatmulPreference_t, const BlasCall&) const {}
+};
+
+}  // namespace
+
+std::unique_ptr<Blas> open_hipblas(Device& device) {
+  return std::make_unique<LtBlas<HipblasLtApi>>(device);
+}
+
+}  // namespace heddle::profiler

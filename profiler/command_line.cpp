@@ -1,0 +1,162 @@
+#include "command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "heddle/tuner.hpp"
+#include "suite_file.hpp"
+#include "values.hpp"
+
+namespace heddle::profiler {
+namespace {
+
+using Reader = std::function<void(const std::string&)>;
+
+void add_reader(CLI::App& app, const std::string& name, const char* placeholder, const char* help,
+                const Reader& read) {
+  const auto callback = [name, read](const CLI::results_t& values) {
+    try {
+      read(values.front());
+    } catch (const Error& error) {
+      throw Error(name + ": " + error.what());
+    }
+    return true;
+  };
+  app.add_option(name, callback, help)->type_name(placeholder);
+}
+
+/// CLI11's own conversions would read 010 as eight.
+template <class Field, class Parse>
+Reader into(Field& field, Parse parse) {
+  return [&field, parse](const std::string& text) { field = parse(text); };
+}
+
+std::string parse_name(const std::string& text) {
+  if (text.empty() || text.starts_with("--")) throw Error("a value is missing");
+  return text;
+}
+
+std::string parse_target_name(const std::string& text) {
+  parse_target(text);
+  return text;
+}
+
+void add_settings(CLI::App& app, Settings& settings) {
+  add_reader(app, "--target", "T", "A GPU's target, or emu:T to emulate it",
+             into(settings.target, parse_target_name));
+  app.add_flag("--baseline", settings.baseline, "Also time cuBLASLt or hipBLASLt");
+  app.add_flag("--tune", settings.tune, "Find the fastest plan, save it and run it");
+  add_reader(app, "--tune-limit", "N", "How many candidates --tune tries",
+             into(settings.tune_limit, parse_count));
+  add_reader(app, "--sweep", "N", "Also check and time the N cheapest candidates",
+             into(settings.sweep, parse_count));
+  app.add_flag("--explain", settings.explain, "Show the cheapest candidates, with reasons");
+  app.add_flag("--json", settings.json, "Print one JSON object for each problem");
+  add_reader(app, "--csv", "FILE", "Also write the results to a file",
+             into(settings.csv, parse_name));
+  add_reader(app, "--emit", "DIR", "Write the kernels to a folder, and run nothing",
+             into(settings.emit, parse_name));
+}
+
+CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
+  CLI::App& app = *parent.add_subcommand("gemm", "Check and time one matrix product");
+  add_reader(app, "--m", "M", "Rows of C", into(gemm.m, parse_count));
+  add_reader(app, "--n", "N", "Columns of C", into(gemm.n, parse_count));
+  add_reader(app, "--k", "K", "Terms of each sum", into(gemm.k, parse_count));
+  add_reader(app, "--batch", "B", "Number of products", into(gemm.batch, parse_count));
+  add_reader(app, "--group-m", "M1,M2,...", "In place of --m: groups of rows, each with its own B",
+             into(gemm.group_m, parse_sizes));
+  add_reader(app, "--group-k", "K1,K2,...", "In place of --k: groups of terms, each with its own C",
+             into(gemm.group_k, parse_sizes));
+  add_reader(app, "--dtype", "T", "f16 (default), bf16 or f32", into(gemm.dtype, parse_gemm_type));
+  add_reader(app, "--out-dtype", "T", "The inputs' type (default) or f32",
+             into(gemm.out_dtype, parse_gemm_type));
+  add_reader(app, "--layout", "XY", "nn, nt (default), tn or tt; t stores A, then B, transposed",
+             into(gemm.layout, parse_layout));
+  add_reader(app, "--lda", "L", "Elements from row to row of A", into(gemm.lda, parse_count));
+  add_reader(app, "--ldb", "L", "The same of B", into(gemm.ldb, parse_count));
+  add_reader(app, "--ldc", "L", "The same of C", into(gemm.ldc, parse_count));
+  add_reader(app, "--offset", "E", "Elements from an aligned address to each pointer",
+             into(gemm.offset, parse_count));
+  add_reader(app, "--alpha", "X", "Factor of the product", into(gemm.options.alpha, parse_finite));
+  add_reader(app, "--beta", "X", "Factor of the old C", into(gemm.options.beta, parse_finite));
+  app.add_flag("--bias", gemm.bias, "Add a value to each column");
+  app.add_flag("--row-bias", gemm.row_bias, "Add a value to each row");
+  add_reader(app, "--activation", "F", "relu, relu6, gelu, gelu_tanh or silu",
+             into(gemm.options.activation, parse_activation));
+  app.add_flag("--residual", gemm.residual, "Add a matrix after the activation");
+  app.add_flag("--f16-sums", gemm.options.f16_sums, "Allow sums in f16");
+  app.add_flag("--flush-subnormals", gemm.options.flush_subnormals,
+               "Allow subnormal inputs to count as zero");
+  add_reader(app, "--tile", "MxNxK", "Force a tile", into(gemm.plan.tile, parse_tile));
+  add_reader(app, "--atom", "A", "Force dlops, mma, wgmma, mfma or wmma",
+             into(gemm.plan.atom, parse_atom));
+  add_reader(app, "--choice", "NAME", "Force a plan that --explain names",
+             into(gemm.plan.choice, parse_name));
+  app.add_flag_callback("--sparse", [] { throw Error("--sparse is not supported"); })->group("");
+  return app;
+}
+
+/// The commands that both the command line and a suite's lines take.
+CLI::App& add_operations(CLI::App& app, Job& job) {
+  app.fallthrough();
+  app.require_subcommand(0, 1);
+  add_settings(app, job.settings);
+  for (const std::string name : {"conv", "einsum", "permute"}) {
+    app.add_subcommand(name)->group("")->preparse_callback([name](std::size_t) {
+      throw Error(name + " is not supported; the one operation is gemm");
+    });
+  }
+  return add_gemm(app, job.gemm);
+}
+
+Job parse_line(const SuiteLine& line, const Settings& settings) {
+  Job job{.settings = settings, .origin = line.origin};
+  CLI::App app;
+  app.set_help_flag();
+  const CLI::App& gemm = add_operations(app, job);
+  try {
+    app.parse(line.text);
+    if (!gemm.parsed()) throw Error("the line names no operation, such as gemm");
+  } catch (const std::runtime_error& error) {
+    throw Error(line.origin + error.what());
+  }
+  return job;
+}
+
+}  // namespace
+
+Command parse_command(const std::vector<std::string>& arguments) {
+  Job job{.settings = {.tune_limit = TuneOptions{}.limit}};
+  std::vector<std::string> files;
+  CLI::App app("Checks and times heddle's kernels. With no command it runs a short GEMM.",
+               "heddle-profiler");
+  app.footer("The options of heddle-profiler itself may also follow a command.");
+  const CLI::App& gemm = add_operations(app, job);
+  CLI::App& suite = *app.add_subcommand("suite", "Run files that hold one command on each line");
+  suite.add_option("FILE", files, "Suites")->required();
+  const CLI::App& targets = *app.add_subcommand("targets", "List the targets and the GPUs present");
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.kind = Command::Kind::help, .help = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw Error(std::string(error.what()) + " (see --help)");
+  }
+
+  if (targets.parsed()) return {Command::Kind::targets, job.settings};
+  if (!suite.parsed()) {
+    if (!gemm.parsed()) job.gemm = {.m = 256, .n = 192, .k = 128};
+    return {Command::Kind::gemm, job.settings, {job}};
+  }
+  Command command{Command::Kind::suite, job.settings};
+  for (const std::string& file : files) {
+    for (const SuiteLine& line : read_suite(file)) {
+      command.jobs.push_back(parse_line(line, job.settings));
+    }
+  }
+  return command;
+}
+
+}  // namespace heddle::profiler

@@ -1,0 +1,112 @@
+// heddle-profiler: checks and times heddle's kernels. See docs/profiler.md.
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <map>
+
+#include "command_line.hpp"
+#include "profile.hpp"
+#include "report.hpp"
+
+namespace heddle::profiler {
+namespace {
+
+enum Status { correct = 0, wrong_result = 1, bad_request = 2 };
+
+/// A lone kernel goes into the folder itself, and several into numbered folders within it.
+class EmitFolders {
+ public:
+  explicit EmitFolders(const std::vector<Profile>& profiles) {
+    for (const Profile& profile : profiles) {
+      counts_[profile.job().settings.emit].all += profile.launches().size();
+    }
+  }
+
+  std::vector<std::string> take(const Profile& profile) {
+    const std::filesystem::path root = profile.job().settings.emit;
+    Count& count = counts_[root];
+    std::vector<std::string> folders;
+    for (const LaunchRecord& launch : profile.launches()) {
+      const std::string name = fmt::format("{:03}-{}", ++count.taken, launch.source.name);
+      folders.push_back(count.all == 1 ? root : root / name);
+    }
+    return folders;
+  }
+
+ private:
+  struct Count {
+    std::size_t all = 0;
+    std::size_t taken = 0;
+  };
+  std::map<std::string, Count> counts_;
+};
+
+void complain(std::string_view origin, const std::exception& error) {
+  fmt::print(stderr, "heddle-profiler: {}{}\n", origin, error.what());
+}
+
+std::vector<Profile> plan_all(const std::vector<Job>& jobs, KernelSets& kernel_sets) {
+  std::vector<Profile> profiles;
+  for (const Job& job : jobs) {
+    try {
+      profiles.emplace_back(job, kernel_sets);
+    } catch (const Error& error) {
+      throw Error(job.origin + error.what());
+    }
+  }
+  return profiles;
+}
+
+Status run_jobs(const Command& command) {
+  KernelSets kernel_sets;
+  const std::vector<Profile> profiles = plan_all(command.jobs, kernel_sets);
+  Report report(command.jobs);
+  for (auto& [target, kernels] : kernel_sets) {
+    kernels.compile([](std::size_t done, std::size_t total) {
+      constexpr std::size_t many = 8;
+      if (total >= many) show_progress("compiled", done, total);
+    });
+  }
+
+  // A problem that cannot run does not keep the others from it, unless the device is gone.
+  Status status = correct;
+  EmitFolders folders(profiles);
+  for (const Profile& profile : profiles) {
+    const Job& job = profile.job();
+    try {
+      report.add(job.settings.emit.empty() ? profile.run() : profile.emit(folders.take(profile)),
+                 job.settings);
+    } catch (const tuner::DeviceLost& error) {
+      complain(job.origin, error);
+      status = wrong_result;
+      break;
+    } catch (const Error& error) {
+      complain(job.origin, error);
+      status = bad_request;
+    }
+  }
+  if (command.kind == Command::Kind::suite) report.print_summary();
+  return report.all_correct() ? status : wrong_result;
+}
+
+Status run(const Command& command) {
+  switch (command.kind) {
+    case Command::Kind::help: fmt::print("{}", command.help); return correct;
+    case Command::Kind::targets: print_targets(command.settings.json); return correct;
+    default: return run_jobs(command);
+  }
+}
+
+}  // namespace
+}  // namespace heddle::profiler
+
+int main(int argc, char** argv) {
+  namespace profiler = heddle::profiler;
+  try {
+    return profiler::run(profiler::parse_command({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    profiler::complain("", error);
+    return profiler::bad_request;
+  }
+}

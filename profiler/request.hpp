@@ -1,0 +1,57 @@
+// What the command line and the suites ask for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heddle/gemm.hpp"
+
+namespace heddle::profiler {
+
+struct GemmRequest {
+  std::optional<std::int64_t> m{}, n{}, k{}, batch{};
+  std::vector<int> group_m{}, group_k{};
+  DataType dtype = DataType::f16;
+  std::optional<DataType> out_dtype{};
+  std::string layout = "nt";
+  std::optional<std::int64_t> lda{}, ldb{}, ldc{};
+  std::int64_t offset = 0;  ///< of every pointer from an aligned address, in elements
+  bool bias = false;
+  bool row_bias = false;
+  bool residual = false;
+  GemmOptions options{};  ///< all but its tensors and grouping
+  PlanOptions plan{};
+
+  const std::vector<int>& group_sizes() const { return group_m.empty() ? group_k : group_m; }
+};
+
+/// The problem with no memory behind it. Raises if the request is incomplete or contradictory.
+GemmProblem shape_of(const GemmRequest& request);
+/// The command line, with the options in one order and the defaults left out.
+std::string to_string(const GemmRequest& request);
+
+Activation parse_activation(std::string_view name);
+
+/// What any command takes.
+struct Settings {
+  std::string target{};  ///< empty for the default device
+  bool baseline = false;
+  bool tune = false;
+  std::size_t tune_limit = 0;
+  std::size_t sweep = 0;
+  bool explain = false;
+  bool json = false;
+  std::string csv{};
+  std::string emit{};
+};
+
+struct Job {
+  GemmRequest gemm{};
+  Settings settings{};
+  std::string origin{};  ///< "file:line: " for a line of a suite
+};
+
+}  // namespace heddle::profiler
