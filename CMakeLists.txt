@@ -6,6 +6,7 @@ set(HEDDLE_BUILD_TARGET sm_90a CACHE STRING
 option(HEDDLE_CUDA "Use the CUDA toolkit if there is one" ON)
 option(HEDDLE_HIP "Use ROCm or the AMD cross-compiler if there is one" ON)
 option(HEDDLE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -37,11 +38,11 @@ target_compile_definitions(heddle_headers INTERFACE
 target_compile_options(heddle_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing>)
 
 add_subdirectory(host)
-foreach(folder profiler host/python)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(profiler)
+file(GLOB python_module CONFIGURE_DEPENDS host/python/CMakeLists.txt)
+if(nanobind_FOUND AND python_module)
+  add_subdirectory(host/python)
+endif()
 
 if(HEDDLE_TESTS)
   enable_testing()

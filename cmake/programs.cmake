@@ -98,6 +98,8 @@ function(heddle_add_gpu_program name source chip)
     target_link_libraries(${program} PRIVATE CUDA::cudart_static)
   else()
     target_link_libraries(${program} PRIVATE ${HEDDLE_HIP_RUNTIME})
+    # The runtime may need a newer C++ library than the linker's, which it finds beside itself.
+    target_link_options(${program} PRIVATE LINKER:--allow-shlib-undefined)
   endif()
   heddle_add_test(${program} on_gpu ${chip} $<TARGET_FILE:${program}>)
   set_tests_properties(${program} PROPERTIES LABELS gpu)
