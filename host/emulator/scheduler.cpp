@@ -1,5 +1,7 @@
 #include "emulator/scheduler.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cstdlib>
@@ -10,6 +12,14 @@ namespace heddle::emulator {
 namespace {
 
 namespace context = boost::context;
+
+/// Boost's own traits lie in an object file that cannot be linked into a Python module.
+struct StackTraits {
+  static bool is_unbounded() { return true; }
+  static std::size_t page_size() { return sysconf(_SC_PAGESIZE); }
+  static std::size_t minimum_size() { return 0; }
+  static std::size_t maximum_size() { return 0; }
+};
 
 class Stack {
  public:
@@ -22,7 +32,7 @@ class Stack {
   static constexpr std::size_t bytes = std::size_t{512} * 1024;
 
  private:
-  context::protected_fixedsize_stack allocator_{bytes};
+  context::basic_protected_fixedsize_stack<StackTraits> allocator_{bytes};
   context::stack_context memory_ = allocator_.allocate();
 };
 
