@@ -1,42 +1,25 @@
 // Compares the emulator's lane layouts with the output of AMD's matrix instruction calculator.
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-#include <string>
-
 #include "emulator/lane_layouts.hpp"
+#include "support/amd_table.hpp"
 
 namespace heddle::emulator {
 namespace {
 
 void compare(const std::filesystem::path& file, const LaneLayout& layout) {
   SCOPED_TRACE(file.string());
-  std::ifstream table(file);
-  std::string line;
-  ASSERT_TRUE(std::getline(table, line));
-  int elements = 0;
-  for (; std::getline(table, line); ++elements) {
-    std::ranges::replace(line, ',', ' ');
-    std::istringstream fields(line);
-    char matrix = 0;
-    Place place{};
-    int lane = 0;
-    int word = 0;
-    int low = 0;
-    int high = 0;
-    ASSERT_TRUE(fields >> matrix >> place.row >> place.column >> lane >> word >> low >> high);
+  const auto table = read_amd_table(file);
+  for (const auto& [matrix, row, column, lane, value, line] : table) {
     const auto place_of = matrix == 'A' ? layout.a : matrix == 'B' ? layout.b : layout.d;
-    ASSERT_EQ(place_of(lane, (32 * word + low) / (high - low + 1)), place) << line;
+    ASSERT_EQ(place_of(lane, value), (Place{row, column})) << line;
   }
-  EXPECT_EQ(elements, layout.lanes * (layout.a_values() + layout.b_values() + layout.d_values()));
+  EXPECT_EQ(std::ssize(table),
+            layout.lanes * (layout.a_values() + layout.b_values() + layout.d_values()));
 }
 
 TEST(AmdLayouts, MatchTheCalculator) {
-  const char* folder = std::getenv("HEDDLE_AMD_LAYOUTS");
+  const char* folder = amd_table_folder();
   if (folder == nullptr) GTEST_SKIP() << "HEDDLE_AMD_LAYOUTS names no folder of AMD's tables";
   using enum MatrixInstruction;
   const std::pair<const char*, MatrixInstruction> tables[] = {

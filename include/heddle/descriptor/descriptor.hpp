@@ -89,6 +89,15 @@ struct Descriptor : Tuple<Inner, Map> {
     return descend<dim::Offset>(overlay(Names{}, at<>(), at<>()));
   }
 
+  /// One more than the greatest offset of the tensor at the bottom of the chain.
+  HEDDLE_FUNCTION constexpr i64 span() const {
+    if constexpr (Same<Inner, detail::Memory>) {
+      return map().highest() + 1;
+    } else {
+      return inner().span();
+    }
+  }
+
   /// Vectors along Unit whose length and start divide this are whole and aligned. Zero means any.
   HEDDLE_FUNCTION constexpr i64 grain() const {
     using Below = typename Inner::Unit;
@@ -142,11 +151,17 @@ struct Descriptor : Tuple<Inner, Map> {
 
   template <class I>
   HEDDLE_FUNCTION static constexpr auto checked(const I& index) {
-    constexpr bool known = I::Names::template within<Names>;
-    static_assert(known, "heddle: the index names a dimension that the descriptor lacks");
-    static_assert(!known || Names::template within<typename I::Names>,
-                  "heddle: the index leaves out a dimension of the descriptor");
-    return overlay(Names{}, index, index);
+    constexpr bool named = requires { typename I::Names; };
+    static_assert(named, "heddle: an index names its dimensions, as in at<H, W>(y, x)");
+    if constexpr (named) {
+      constexpr bool known = I::Names::template within<Names>;
+      static_assert(known, "heddle: the index names a dimension that the descriptor lacks");
+      static_assert(!known || Names::template within<typename I::Names>,
+                    "heddle: the index leaves out a dimension of the descriptor");
+      return overlay(Names{}, index, index);
+    } else {
+      return overlay(Names{}, at<>(), at<>());
+    }
   }
 
  private:

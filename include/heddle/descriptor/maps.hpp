@@ -54,9 +54,10 @@ struct Affine<Dims<Low...>, Dims<Up...>, Lengths, Strides, Base, How, Wide>
 
   /// Whether every valid index lands in [0, length).
   HEDDLE_FUNCTION constexpr bool stays_within(i64 length) const {
-    const i64 least = (i64{base()} + ... + lesser<i64>(travel<Up>(), 0));
-    const i64 most = (i64{base()} + ... + greater<i64>(travel<Up>(), 0));
-    return least >= 0 && most < length;
+    return (i64{base()} + ... + lesser<i64>(travel<Up>(), 0)) >= 0 && highest() < length;
+  }
+  HEDDLE_FUNCTION constexpr i64 highest() const {
+    return (i64{base()} + ... + greater<i64>(travel<Up>(), 0));
   }
 
   using UnitStrides = decltype((

@@ -34,7 +34,7 @@ HEDDLE_FUNCTION constexpr auto transform(Apply apply) {
 }
 
 template <class Inner, class Map>
-HEDDLE_FUNCTION constexpr auto chain(const Inner& inner, const Map& map) {
+HEDDLE_FUNCTION constexpr auto stack(const Inner& inner, const Map& map) {
   return Descriptor<Inner, Map>(inner, map);
 }
 
@@ -50,9 +50,9 @@ HEDDLE_FUNCTION constexpr auto merge_all(const D& from) {
   using Pair =
       Merge<Name, Outer, Inner, WithoutConst<decltype(length)>, WithoutConst<decltype(inner)>>;
   if constexpr (sizeof...(Rest) == 0) {
-    return chain(from, Pair(length, inner));
+    return stack(from, Pair(length, inner));
   } else {
-    return merge_all<Up, Name, Rest...>(chain(from, Pair(length, inner)));
+    return merge_all<Up, Name, Rest...>(stack(from, Pair(length, inner)));
   }
 }
 
@@ -66,7 +66,7 @@ HEDDLE_FUNCTION constexpr bool static_values_positive() {
 template <class Name, Integer Begin, Integer Length>
 HEDDLE_FUNCTION constexpr auto slice(Begin begin, Length length) {
   return detail::transform<Dims<Name>, Dims<Name>>([=](const auto& from) {
-    return detail::chain(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
+    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
                                    at<Name>(length), at<Name>(1_c), as_signed(begin)));
   });
 }
@@ -76,7 +76,7 @@ template <class Name, Integer Before, Integer After>
 HEDDLE_FUNCTION constexpr auto pad(Before before, After after) {
   return detail::transform<Dims<Name>, Dims<Name>>([=](const auto& from) {
     const auto length = from.template length<Name>() + as_signed(before) + as_signed(after);
-    return detail::chain(from, detail::affine<Dims<Name>, detail::Reach::outside>(
+    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::outside>(
                                    at<Name>(length), at<Name>(1_c), -as_signed(before)));
   });
 }
@@ -90,7 +90,7 @@ HEDDLE_FUNCTION constexpr auto split(Length inner_length) {
     const auto inner = as_signed(inner_length);
     constexpr bool exact = requires { requires Same<decltype(length % inner), Int<0>>; };
     constexpr auto reach = exact ? detail::Reach::inside : detail::Reach::perhaps_outside;
-    return detail::chain(
+    return detail::stack(
         from, detail::affine<Dims<Name>, reach, sizeof(+length) == 8>(
                   at<Outer, Inner>(ceil_div(length, inner), inner), at<Outer, Inner>(inner, 1_c)));
   });
@@ -120,7 +120,7 @@ HEDDLE_FUNCTION constexpr auto window(Taps taps, Stride stride = {}, Dilation di
     const auto length = from.template length<Name>();
     const auto room = length - (as_signed(taps) - 1_c) * as_signed(dilation);
     const auto places = ceil_div(at_least_zero(room), as_signed(stride));
-    return detail::chain(from,
+    return detail::stack(from,
                          detail::affine<Dims<Name>, detail::Reach::inside, sizeof(+length) == 8>(
                              at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation)));
   });
@@ -130,7 +130,7 @@ HEDDLE_FUNCTION constexpr auto window(Taps taps, Stride stride = {}, Dilation di
 template <class Name, Integer Length>
 HEDDLE_FUNCTION constexpr auto broadcast(Length length) {
   return detail::transform<Dims<>, Dims<Name>>([=](const auto& from) {
-    return detail::chain(from, detail::affine<Dims<>>(at<Name>(length), at<Name>(0_c)));
+    return detail::stack(from, detail::affine<Dims<>>(at<Name>(length), at<Name>(0_c)));
   });
 }
 
@@ -138,7 +138,7 @@ HEDDLE_FUNCTION constexpr auto broadcast(Length length) {
 template <class Name, Integer Position>
 HEDDLE_FUNCTION constexpr auto fix(Position position) {
   return detail::transform<Dims<Name>, Dims<>>([=](const auto& from) {
-    return detail::chain(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
+    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
                                    at<>(), at<>(), as_signed(position)));
   });
 }
@@ -146,7 +146,7 @@ HEDDLE_FUNCTION constexpr auto fix(Position position) {
 template <class Old, class New>
 HEDDLE_FUNCTION constexpr auto rename() {
   return detail::transform<Dims<Old>, Dims<New>>([](const auto& from) {
-    return detail::chain(
+    return detail::stack(
         from, detail::affine<Dims<Old>>(at<New>(from.template length<Old>()), at<New>(1_c)));
   });
 }
@@ -160,7 +160,8 @@ HEDDLE_FUNCTION constexpr auto swizzle(Int<Chunk>, Int<Period> = {}) {
     static_assert(StaticInteger<Length> && is_power_of_two(Length{}) && is_power_of_two(Chunk) &&
                       is_power_of_two(Period) && Chunk <= Length{},
                   "heddle: a swizzle's columns, chunk and period are static powers of two");
-    return detail::chain(from, detail::Swizzle<Column, Row, Chunk, Length{} / Chunk, Period>{});
+    constexpr i64 chunks = Length{} / greater<i64>(Chunk, 1);
+    return detail::stack(from, detail::Swizzle<Column, Row, Chunk, chunks, Period>{});
   });
 }
 
