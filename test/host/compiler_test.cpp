@@ -119,7 +119,7 @@ TEST_P(Hopper, RefusesSerialisedWgmma) {
     float sum[4] = {};
     asm volatile("wgmma.fence.sync.aligned;");
     asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %4, 1, 1, 1, 0, 0;"
-                 : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3]) : "l"(0ull));
+                 : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3]) : "l"(arguments.values));
     asm volatile("wgmma.commit_group.sync.aligned;");
     printf("a call while the multiply runs");
     asm volatile("wgmma.wait_group.sync.aligned 0;");
