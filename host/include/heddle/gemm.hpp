@@ -7,20 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "heddle/block/grouping.hpp"
 #include "heddle/block/tile_shape.hpp"
 #include "heddle/device.hpp"
 #include "heddle/tensor.hpp"
 #include "heddle/thread/activation_kind.hpp"
 
 namespace heddle {
-
-/// Which extent differs from group to group. The sizes lie in device memory, and their sum is at
-/// most that extent; what lies past the sum is neither used nor written.
-enum class Grouping {
-  none,
-  m,  ///< a [sum of m, k], b [groups, k, n], c [sum of m, n]
-  k,  ///< a [m, sum of k], b [sum of k, n], c [groups, m, n]
-};
 
 /// c = functor(activation(alpha * a b + beta * c + bias + row_bias) + residual)
 struct GemmOptions {

@@ -47,9 +47,17 @@ template <class V>
 HEDDLE_DEVICE V load_global(const void* address) {
   return detail::load<V>(address);
 }
+// In asm, since the compiler cuts a vector that comes from a selection into four stores.
 template <class V>
 HEDDLE_DEVICE void store_global(void* address, const V& value) {
-  detail::store(address, value);
+  if constexpr (sizeof(V) == 16) {
+    const auto words = bit_cast<Vec<u32, 4>>(value);
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(words[0]),
+                 "r"(words[1]), "r"(words[2]), "r"(words[3])
+                 : "memory");
+  } else {
+    detail::store(address, value);
+  }
 }
 template <class V>
 HEDDLE_DEVICE V load_shared(const void* address) {

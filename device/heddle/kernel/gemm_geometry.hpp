@@ -1,0 +1,107 @@
+// What follows from a config: threads, registers and the layout of shared memory. The kernel, the
+// device op and the planner all take it from here.
+#pragma once
+
+#include "heddle/kernel/gemm_config.hpp"
+
+namespace heddle {
+
+struct GemmGeometry {
+  Config config;
+  Target target = Target::sm_90a;
+  GemmFormat format;
+
+  HEDDLE_FUNCTION constexpr bool specialised() const { return config.loader == LoaderKind::tma; }
+  HEDDLE_FUNCTION constexpr bool splits_in_cluster() const {
+    return config.split > 1 && config.reduction == Reduction::cluster;
+  }
+  HEDDLE_FUNCTION constexpr bool splits_in_workspace() const {
+    return config.split > 1 && !splits_in_cluster();
+  }
+
+  HEDDLE_FUNCTION constexpr Grid wave_tile() const {
+    return {config.tile.m / greater(config.waves.m, 1), config.tile.n / greater(config.waves.n, 1)};
+  }
+  HEDDLE_FUNCTION constexpr AtomRequest atom_request() const {
+    return {config.atom,
+            config.atom == AtomKind::mfma ? config.mfma_side : 16,
+            format.a_k_major,
+            format.b_k_major,
+            wave_tile(),
+            config.f16_sums,
+            config.flush_subnormals};
+  }
+  HEDDLE_FUNCTION constexpr TileShape atom() const {
+    return atom_shape(target, format.input, atom_request());
+  }
+
+  // ---- Threads and registers
+
+  HEDDLE_FUNCTION constexpr int multiplier_threads() const {
+    return config.waves.count() * describe(target).wave_size;
+  }
+  HEDDLE_FUNCTION constexpr int sums_per_thread() const {
+    return wave_tile().count() / describe(target).wave_size;
+  }
+  /// The loader is then a whole warpgroup, which hands most of its registers to the others.
+  HEDDLE_FUNCTION constexpr bool moves_registers() const {
+    return specialised() && config.blocks_per_processor == 1 && config.waves.count() >= 8 &&
+           config.waves.count() % 4 == 0;
+  }
+  HEDDLE_FUNCTION constexpr int threads() const {
+    return multiplier_threads() + (moves_registers() ? 128 : specialised() ? 32 : 0);
+  }
+
+  static constexpr int loader_registers = 40;
+  /// What a multiplying thread may use. A quarter of the waves share each of four register files.
+  HEDDLE_FUNCTION constexpr int registers() const {
+    const int waves_per_file =
+        ceil_div(threads() / describe(target).wave_size * config.blocks_per_processor, 4);
+    const int even_share = 512 / waves_per_file / 8 * 8;
+    if (describe(target).vendor == Vendor::amd)
+      return describe(target).wave_size == 64 ? even_share : lesser(2 * even_share, 256);
+    if (!moves_registers()) return lesser(even_share, 255);
+    return (even_share * waves_per_file - loader_registers) / (waves_per_file - 1) / 8 * 8;
+  }
+  /// Whether a finished tile can wait in registers, to be stored while the next is multiplied.
+  HEDDLE_FUNCTION constexpr bool overlaps_epilogue() const {
+    const int held = sums_per_thread() * bytes_of(format.output) / 4;
+    return specialised() && config.atom == AtomKind::wgmma && !splits_in_cluster() &&
+           sums_per_thread() + held + 40 <= registers();
+  }
+
+  // ---- Shared memory: the ring, the output's tiles, the barriers
+
+  HEDDLE_FUNCTION constexpr int tile_bytes(int rows) const {
+    return rows * config.tile.k * bytes_of(format.input);
+  }
+  HEDDLE_FUNCTION constexpr int stage_bytes() const {
+    return round_up(tile_bytes(config.tile.m), int{tile_alignment}) +
+           round_up(tile_bytes(config.tile.n), int{tile_alignment});
+  }
+  HEDDLE_FUNCTION constexpr int ring_bytes() const { return config.stages * stage_bytes(); }
+  HEDDLE_FUNCTION constexpr int output_bytes() const {
+    if (splits_in_cluster())
+      return round_up(config.tile.m * config.tile.n * 4, int{tile_alignment});
+    const int element = bytes_of(format.output);
+    const int piece = atom().m * piece_width(wave_tile().n, atom().n, element) * element;
+    return config.waves.count() * round_up(piece, int{tile_alignment});
+  }
+  /// The output reuses the ring unless the next tile's loads are under way by then.
+  HEDDLE_FUNCTION constexpr int output_offset() const {
+    return specialised() && !splits_in_cluster() ? ring_bytes() : 0;
+  }
+  HEDDLE_FUNCTION constexpr int barrier_offset() const {
+    return greater(ring_bytes(), output_offset() + output_bytes());
+  }
+  HEDDLE_FUNCTION constexpr int shared_bytes() const {
+    return barrier_offset() + (specialised() ? 16 * config.stages : 0);
+  }
+  /// NVIDIA's driver keeps 1 KiB for each block; the table's figure allows for one block's.
+  HEDDLE_FUNCTION constexpr int shared_budget() const {
+    const int reserved = describe(target).async_copy ? 1024 : 0;
+    return (describe(target).shared_bytes() + reserved) / config.blocks_per_processor - reserved;
+  }
+};
+
+}  // namespace heddle

@@ -1,0 +1,34 @@
+// What the host prepares for a GEMM kernel besides its views.
+#pragma once
+
+#include "heddle/block/schedule.hpp"
+#include "heddle/block/tma_operand.hpp"
+
+namespace heddle {
+
+struct GemmLaunch {
+  TmaOperand a;
+  TmaOperand b;
+  Schedule schedule;
+  /// So many steps of the first tile are brought into L2 while the kernel before this one ends.
+  int prefetch_steps = 0;
+  /// The output's vectors of 16 bytes are aligned.
+  bool output_aligned = false;
+};
+
+/// The same for the kernel that adds up partial sums in the workspace. They lie packed as
+/// [split][batch][line][vector], where lines run along the output's contiguous dimension.
+struct ReductionLaunch {
+  static constexpr int threads = 128;
+  const float* partials = nullptr;
+  int splits = 0;
+  int vectors = 0;    ///< of four sums, in one split
+  int team_bits = 0;  ///< 2^this lanes share each vector
+  int line_length = 0;
+  Divisor vectors_per_line;
+  Divisor lines;
+  Batches batches;
+  bool output_aligned = false;
+};
+
+}  // namespace heddle

@@ -1,0 +1,76 @@
+// A pre-pass that gives a GEMM's operands the alignment that its fastest loaders need.
+#pragma once
+
+#include "heddle/kernel/repack_arguments.hpp"
+#include "heddle/kernel/strided_views.hpp"
+#include "heddle/thread/unaligned_load.hpp"
+
+namespace heddle {
+
+template <Number Kind>
+struct Repack {
+  using Arguments = RepackArguments;
+  static constexpr int threads = Arguments::threads;
+  static constexpr int min_blocks = 4;
+
+  HEDDLE_DEVICE static void run(const Arguments& arguments) {
+    arch::release_later_kernels();
+    arch::wait_for_earlier_kernels();
+    const bool second = arch::block_index() >= arguments.first_blocks;
+    const RepackJob& job = second ? arguments.second : arguments.first;
+    const int first = (arch::block_index() - (second ? arguments.first_blocks : 0)) *
+                          Arguments::vectors_per_block +
+                      arch::thread_index();
+
+    constexpr int passes = Arguments::vectors_per_block / threads;
+    Run runs[passes];
+    Vector held[passes];
+    HEDDLE_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      runs[pass] = run_of(job, lesser(first + pass * threads, job.vectors - 1));
+      held[pass] = load_unaligned(runs[pass].first, runs[pass].wide);
+    }
+    HEDDLE_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      const int vector = first + pass * threads;
+      if (vector >= job.vectors) return;
+      if (!runs[pass].wide) held[pass] = gather(runs[pass], job.from.column_stride);
+      arch::store_global(static_cast<Vector*>(job.to) + vector, held[pass]);
+    }
+  }
+
+ private:
+  using T = TypeOf<Kind>;
+  static constexpr int length = 16 / sizeof(T);
+  using Vector = Vec<T, length>;
+
+  /// The elements that make one vector of the copy.
+  struct Run {
+    const T* first;
+    int count;
+    bool wide;  ///< contiguous, and far enough from the row's ends for aligned loads around it
+  };
+
+  HEDDLE_DEVICE static Run run_of(const RepackJob& job, int vector) {
+    const int line = job.vectors_per_row.quotient(vector);
+    Position at = job.batches.position(job.rows.quotient(line));
+    at.m = job.rows.remainder(line);
+    at.n = job.vectors_per_row.remainder(vector) * length;
+    const auto from = view_of<MatrixForm{Kind}, dim::M, dim::N>(job.from);
+    const int count = job.columns - at.n;
+    return {from.address(from.descriptor().offset(index_in<decltype(from)>(at))), count,
+            job.from.column_stride == 1 && at.n > 0 && count >= 2 * length};
+  }
+
+  HEDDLE_DEVICE static Vector gather(const Run& run, i64 stride) {
+    Vector values{};
+    HEDDLE_UNROLL
+    for (int i = 0; i < length; ++i) {
+      values.set_part(
+          i, i < run.count ? arch::load_global<Vec<T, 1>>(run.first + i * stride) : Vec<T, 1>{});
+    }
+    return values;
+  }
+};
+
+}  // namespace heddle

@@ -1,0 +1,141 @@
+// The warp-specialised driver (Hopper): one thread has the copy engine fill the ring, the other
+// waves multiply, and the blocks stay to take tile after tile.
+#pragma once
+
+#include "heddle/block/ring.hpp"
+#include "heddle/block/tma_loader.hpp"
+#include "heddle/kernel/gemm_geometry.hpp"
+#include "heddle/kernel/split_reduction.hpp"
+
+namespace heddle {
+
+namespace detail {
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
+  constexpr Config config = Skeleton::geometry.config;
+  constexpr Grid cluster = config.cluster;
+  constexpr int stage_bytes = Skeleton::TileA::bytes + Skeleton::TileB::bytes;
+  // Ranks count down the cluster first. Its rows share tiles of A, and its columns those of B.
+  constexpr u32 column = (1U << cluster.m) - 1, row = ((1U << cluster.count()) - 1) / column;
+  const Grid place = Skeleton::Route::place();
+  const TmaLoader<typename Skeleton::TileA, dim::M, cluster.n> a(gemm.launch.a, place.n,
+                                                                 static_cast<u16>(row << place.m));
+  const TmaLoader<typename Skeleton::TileB, dim::N, cluster.m> b(
+      gemm.launch.b, place.m, static_cast<u16>(column << place.n * cluster.m));
+
+  typename Skeleton::Route route(gemm.launch.schedule);
+  Work work;
+  if constexpr (config.grouping != Grouping::none) arch::wait_for_earlier_kernels();
+  bool working = route.next(work);
+  HEDDLE_NO_UNROLL
+  for (int step = 0; working && step < lesser(gemm.launch.prefetch_steps, Skeleton::steps(work));
+       ++step) {
+    a.prefetch(work, work.k + step * config.tile.k);
+    b.prefetch(work, work.k + step * config.tile.k);
+  }
+  arch::wait_for_earlier_kernels();
+  arch::release_later_kernels();
+  for (; working; working = route.next(work)) {
+    HEDDLE_NO_UNROLL
+    for (int k = work.k; k < work.k + work.depth; k += config.tile.k) {
+      auto& stage = ring.acquire(stage_bytes);
+      a.fill(stage.first, work, k, ring.full());
+      b.fill(stage.second, work, k, ring.full());
+      ring.commit();
+    }
+  }
+  ring.drain();
+}
+
+/// Sums one tile. `meanwhile` runs after each step, while the matrix cores are busy.
+template <class Skeleton, class Ring, class Meanwhile>
+HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile meanwhile) {
+  using Gemm = typename Skeleton::Gemm;
+  typename Skeleton::Sums sums{};
+  const int steps = Skeleton::steps(work);
+  HEDDLE_NO_UNROLL
+  for (int step = 0; step < steps; ++step) {
+    Skeleton::consume(wave, sums, ring.wait());
+    if constexpr (Gemm::asynchronous) {
+      Gemm::template wait<1>(sums);
+      if (step > 0) ring.release();
+    } else {
+      arch::wave_sync();
+      ring.release();
+    }
+    meanwhile(step + 1 == steps);
+  }
+  Gemm::wait(sums);
+  if (Gemm::asynchronous && steps > 0) ring.release();
+  return sums;
+}
+
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
+  constexpr GemmGeometry geometry = Skeleton::geometry;
+  typename Skeleton::Route route(gemm.launch.schedule);
+  Work work;
+  arch::wait_for_earlier_kernels();
+  if constexpr (geometry.splits_in_cluster()) {
+    constexpr TileShape tile = geometry.config.tile;
+    using Partial =
+        MatrixTile<float, dim::M, dim::N, tile.m, tile.n, is_row_major<typename Skeleton::C>>;
+    route.next(work);
+    const auto sums = sum_tile<Skeleton>(ring, wave, work, [](bool) {});
+    reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave, sums,
+                                               shared_storage<Partial>(), gemm.c, gemm.epilogue);
+  } else if constexpr (geometry.overlaps_epilogue()) {
+    // A finished tile waits in registers, and leaves a piece at a time during the next one.
+    constexpr int pieces = Skeleton::Writer::pieces;
+    typename Skeleton::Values waiting{};
+    Work earlier;
+    int piece = pieces;
+    const auto store_some = [&](bool all) {
+      HEDDLE_NO_UNROLL
+      for (bool more = true; more && piece < pieces; more = all)
+        gemm.writer(wave).write(waiting, earlier, piece++);
+    };
+    while (route.next(work)) {
+      const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
+      if (work.rows <= 0 || work.columns <= 0) continue;
+      waiting = gemm.finish(wave, sums, work);
+      earlier = work;
+      piece = 0;
+    }
+    store_some(true);
+  } else {
+    while (route.next(work)) {
+      const auto sums = sum_tile<Skeleton>(ring, wave, work, [](bool) {});
+      if (work.rows > 0 && work.columns > 0) gemm.finish_and_store(wave, sums, work);
+    }
+  }
+}
+}  // namespace detail
+
+template <class Skeleton>
+HEDDLE_DEVICE void drive_specialised(const Skeleton& gemm) {
+  constexpr GemmGeometry geometry = Skeleton::geometry;
+  constexpr int stages = geometry.config.stages, waves = geometry.config.waves.count();
+  constexpr int blocks = geometry.config.cluster.count(), barriers = geometry.barrier_offset();
+  BarrierRing<typename Skeleton::Stage, stages, waves, blocks> ring(
+      Skeleton::stages(), shared_storage<RingBarriers<stages>>(barriers));
+  const int wave = wave_index();
+  if (arch::thread_index() == 0) ring.initialise();
+  if constexpr (blocks > 1) {
+    nvidia::cluster_arrive<false>();
+    nvidia::cluster_wait();
+  } else {
+    arch::block_sync();
+  }
+
+  if (wave >= waves) {
+    if constexpr (geometry.moves_registers())
+      nvidia::shrink_registers<GemmGeometry::loader_registers>();
+    if (wave == waves && nvidia::elect_one()) detail::produce_tiles(gemm, ring);
+  } else {
+    if constexpr (geometry.moves_registers()) nvidia::grow_registers<geometry.registers()>();
+    detail::consume_tiles(gemm, ring, wave);
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,124 @@
+// Adds up the partial sums of a split K, always in the same order, and finishes them.
+#pragma once
+
+#include "heddle/block/fragment.hpp"
+#include "heddle/block/swizzled_tile.hpp"
+#include "heddle/kernel/gemm_launch.hpp"
+
+namespace heddle {
+
+template <class C>
+inline constexpr bool is_row_major = !Same<typename C::Layout::Unit, dim::M>;
+
+namespace detail {
+using Four = Vec<float, 4>;
+
+HEDDLE_DEVICE void accumulate(Four& sums, const Four& more) {
+  HEDDLE_UNROLL
+  for (int i = 0; i < 4; ++i) sums[i] += more[i];
+}
+
+/// Applies the epilogue to `count` (1 or more) neighbours of the output, and stores up to four.
+template <class C, class Epilogue>
+HEDDLE_DEVICE void finish_four(const C& c, const Epilogue& epilogue, bool aligned,
+                               const Position& first, int count, Four sums) {
+  const auto position = [&](int i) {
+    Position at = first;
+    (is_row_major<C> ? at.n : at.m) += lesser(i, count - 1);
+    return at;
+  };
+  HEDDLE_UNROLL
+  for (int i = 0; i < 4; ++i) sums[i] = epilogue(sums[i], position(i));
+  const auto values = convert<typename C::Element>(sums);
+  const auto store = [&](int i, const auto& part) {
+    const auto index = index_in<C>(position(i));
+    if (c.descriptor().backed(index)) c.store(c.descriptor().offset(index), part);
+  };
+  if (aligned && count >= 4) return store(0, values);
+  HEDDLE_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    if (i < count) store(i, values.template part<1>(i));
+  }
+}
+}  // namespace detail
+
+/// Each block of a cluster holds one split of a tile. They show their sums to each other in shared
+/// memory, and each finishes a share of the tile.
+template <int Threads, class Partial, class Sums, class C, class Epilogue>
+HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work, int wave,
+                                     const Sums& sums, Partial& partial, const C& c,
+                                     const Epilogue& epilogue) {
+  using X = typename Partial::Across;
+  using Y = typename Partial::Down;
+  constexpr int most_splits = 8, per_line = Partial::width / 4;
+  const int splits = launch.schedule.splits.value();
+  const auto room = at<dim::M, dim::N>(work.rows, work.columns);
+  nvidia::named_barrier(1, Threads);  // `partial` lies over the ring
+  sums.write(wave, partial);
+  nvidia::cluster_arrive<true>();
+  nvidia::cluster_wait();
+  const int vectors = get<Y>(room) * per_line;
+  for (int vector = (wave * splits + work.split) * wave_size + lane_index(); vector < vectors;
+       vector += splits * Threads) {
+    const auto place = at<X, Y>(vector % per_line * 4, vector / per_line);
+    const int count = get<X>(room) - get<X>(place);
+    if (count <= 0) continue;
+    const float* address = partial.view().address(typename Partial::Layout{}.offset(place));
+    detail::Four parts[most_splits];
+    HEDDLE_UNROLL
+    for (int rank = 0; rank < most_splits; ++rank) {
+      parts[rank] = rank < splits ? bit_cast<detail::Four>(nvidia::load_peer_shared(address, rank))
+                                  : detail::Four{};
+    }
+    HEDDLE_UNROLL
+    for (int rank = 1; rank < most_splits; ++rank) detail::accumulate(parts[0], parts[rank]);
+    Position first = work.corner;
+    first.m += get<dim::M>(place);
+    first.n += get<dim::N>(place);
+    detail::finish_four(c, epilogue, launch.output_aligned, first, count, parts[0]);
+  }
+  nvidia::cluster_arrive<false>();  // no block may end while another reads its memory
+  nvidia::cluster_wait();
+}
+
+/// The second kernel of a split in the workspace. A team of lanes shares the splits of a vector.
+template <class C, class Epilogue>
+HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C& c,
+                                         const Epilogue& epilogue) {
+  arch::release_later_kernels();
+  const int teams_per_wave = wave_size >> launch.team_bits;
+  const int member = lane_index() / teams_per_wave;
+  const int wave = arch::block_index() * (ReductionLaunch::threads / wave_size) + wave_index();
+  const int vector = wave * teams_per_wave + (lane_index() & (teams_per_wave - 1));
+  arch::wait_for_earlier_kernels();
+  detail::Four sums{};
+  constexpr int in_flight = 8;
+  for (int first = member; first < launch.splits && vector < launch.vectors;
+       first += in_flight << launch.team_bits) {
+    detail::Four parts[in_flight];
+    HEDDLE_UNROLL
+    for (int i = 0; i < in_flight; ++i) {
+      const i64 split = first + (i << launch.team_bits);
+      parts[i] = split < launch.splits
+                     ? arch::load_global<detail::Four>(launch.partials +
+                                                       4 * (split * launch.vectors + vector))
+                     : detail::Four{};
+    }
+    HEDDLE_UNROLL
+    for (const auto& part : parts) detail::accumulate(sums, part);
+  }
+  for (int distance = teams_per_wave; distance < wave_size; distance *= 2) {
+    HEDDLE_UNROLL
+    for (int i = 0; i < 4; ++i)
+      sums[i] += bit_cast<float>(arch::shuffle_xor(bit_cast<u32>(sums[i]), distance));
+  }
+  if (member != 0 || vector >= launch.vectors) return;
+  const int line = launch.vectors_per_line.quotient(vector);
+  const int x = launch.vectors_per_line.remainder(vector) * 4;
+  Position first = launch.batches.position(launch.lines.quotient(line));
+  (is_row_major<C> ? first.n : first.m) = x;
+  (is_row_major<C> ? first.m : first.n) = launch.lines.remainder(line);
+  detail::finish_four(c, epilogue, launch.output_aligned, first, launch.line_length - x, sums);
+}
+
+}  // namespace heddle

@@ -1,0 +1,76 @@
+// The plain arguments of the runtime's GEMM kernels, and the values that select among them.
+#pragma once
+
+#include "heddle/kernel/gemm_config.hpp"
+#include "heddle/kernel/gemm_launch.hpp"
+#include "heddle/thread/activation_kind.hpp"
+
+namespace heddle {
+
+/// The rows of A, C and the epilogue's terms are M, and those of B are N.
+struct StridedMatrix {
+  const void* data = nullptr;
+  i64 row_stride = 0;
+  i64 column_stride = 0;
+  i64 batch_strides[3] = {};
+};
+
+/// Which of a matrix's two strides is known to be 1.
+enum class UnitStride { column, row, neither };
+
+struct MatrixForm {
+  Number number = Number::f32;
+  UnitStride unit = UnitStride::neither;
+};
+
+HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, MatrixForm c) {
+  return {.input = a.number,
+          .output = c.number,
+          .a_k_major = a.unit != UnitStride::row,
+          .b_k_major = b.unit != UnitStride::row,
+          .strided = a.unit != UnitStride::neither && b.unit != UnitStride::neither};
+}
+
+/// A term that the epilogue adds.
+struct TermForm {
+  bool present = false;
+  Number number = Number::f32;
+};
+
+struct EpilogueForm {
+  bool scaled = false;
+  bool adds_output = false;
+  TermForm column_bias{};
+  TermForm row_bias{};
+  Activation activation = Activation::none;
+  TermForm residual{};
+  bool exchanged = false;  ///< the kernel computes the transpose of the user's output
+};
+
+struct EpilogueArguments {
+  float alpha = 1;
+  float beta = 0;
+  StridedMatrix column_bias;
+  StridedMatrix row_bias;
+  StridedMatrix residual;
+  // For a user's functor: where this launch's output lies in the user's.
+  Position origin;
+  int batch_weights[3] = {};
+};
+
+struct StridedGemmArguments {
+  GemmLaunch launch;
+  StridedMatrix c;
+  i64 split_stride = 0;
+  StridedMatrix a;
+  StridedMatrix b;
+  EpilogueArguments epilogue;
+};
+
+struct StridedReductionArguments {
+  ReductionLaunch launch;
+  StridedMatrix c;
+  EpilogueArguments epilogue;
+};
+
+}  // namespace heddle

@@ -1,0 +1,21 @@
+// The runtime's second kernel of a split K.
+#pragma once
+
+#include "heddle/kernel/split_reduction.hpp"
+#include "heddle/kernel/strided_views.hpp"
+
+namespace heddle {
+
+template <MatrixForm C, EpilogueForm Form, class Functor = void>
+struct StridedReduction {
+  using Arguments = StridedReductionArguments;
+  static constexpr int threads = ReductionLaunch::threads;
+  static constexpr int min_blocks = 1;
+
+  HEDDLE_DEVICE static void run(const Arguments& arguments) {
+    const auto c = view_of<C, dim::M, dim::N>(arguments.c);
+    reduce_from_workspace(arguments.launch, c, epilogue_of<Form, Functor>(arguments.epilogue, c));
+  }
+};
+
+}  // namespace heddle

@@ -1,0 +1,67 @@
+// Rebuilds views and the epilogue from the runtime's plain arguments.
+#pragma once
+
+#include "heddle/kernel/strided_arguments.hpp"
+#include "heddle/thread/epilogue.hpp"
+
+namespace heddle {
+
+template <Number Kind>
+using TypeOf = Choose<Kind == Number::f16, f16, Choose<Kind == Number::bf16, bf16, float>>;
+
+/// The launch bounds every index, so the lengths need not.
+using AnyLength = Int<0x7fffffff>;
+
+template <MatrixForm Form, class Row, class Column, class SplitStride = Int<0>>
+HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, SplitStride split_stride = {}) {
+  using namespace dim;
+  constexpr AnyLength any;
+  const i64* batch = matrix.batch_strides;
+  return view(static_cast<TypeOf<Form.number>*>(const_cast<void*>(matrix.data)),
+              strided(at<Split, Batch2, Batch1, Batch, Row, Column>(any, any, any, any, any, any),
+                      at<Split, Batch2, Batch1, Batch, Row, Column>(
+                          split_stride, batch[2], batch[1], batch[0],
+                          pick<Form.unit == UnitStride::row>(1_c, matrix.row_stride),
+                          pick<Form.unit == UnitStride::column>(1_c, matrix.column_stride))));
+}
+
+/// Shows a user's functor the positions of the user's own output.
+template <class Functor, bool Exchanged>
+struct InUsersTerms {
+  const EpilogueArguments* arguments;
+
+  HEDDLE_DEVICE float operator()(float value, Position at) const {
+    const Position& origin = arguments->origin;
+    const int* weights = arguments->batch_weights;
+    const int m = origin.m + at.m, n = origin.n + at.n;
+    const int batch =
+        origin.batch + at.batch * weights[0] + at.batch1 * weights[1] + at.batch2 * weights[2];
+    return Functor{}(value,
+                     Position{.m = Exchanged ? n : m, .n = Exchanged ? m : n, .batch = batch});
+  }
+};
+
+template <EpilogueForm Form, class Functor, class C>
+HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
+  using dim::M, dim::N;
+  constexpr Chain<> nothing{};
+  constexpr AnyLength any;
+  const auto column_bias =
+      view(static_cast<const TypeOf<Form.column_bias.number>*>(arguments.column_bias.data),
+           strided(at<N>(any), at<N>(arguments.column_bias.column_stride)));
+  const auto row_bias =
+      view(static_cast<const TypeOf<Form.row_bias.number>*>(arguments.row_bias.data),
+           strided(at<M>(any), at<M>(arguments.row_bias.row_stride)));
+  const auto residual = view_of<MatrixForm{Form.residual.number}, M, N>(arguments.residual);
+  return chain(
+      pick<Form.scaled>(Scale{arguments.alpha}, nothing),
+      pick<Form.adds_output>(AddScaled<C, false>{c, arguments.beta}, nothing),
+      pick<Form.column_bias.present>(Add<WithoutConst<decltype(column_bias)>>{column_bias},
+                                     nothing),
+      pick<Form.row_bias.present>(Add<WithoutConst<decltype(row_bias)>>{row_bias}, nothing),
+      Activate<Form.activation>{},
+      pick<Form.residual.present>(Add<WithoutConst<decltype(residual)>>{residual}, nothing),
+      pick<!Same<Functor, void>>(InUsersTerms<Functor, Form.exchanged>{&arguments}, nothing));
+}
+
+}  // namespace heddle

@@ -1,0 +1,167 @@
+// The launches of a GEMM, as plain functions of its geometry and extents. The device op and the
+// runtime both use them.
+#pragma once
+
+#include "heddle/arch/launch_shape.hpp"
+#include "heddle/kernel/gemm_geometry.hpp"
+#include "heddle/kernel/gemm_launch.hpp"
+#include "heddle/op/operand_access.hpp"
+
+namespace heddle {
+
+/// The limit on each extent of one launch, on its batch and on its tiles. Indices are 32-bit, and
+/// this leaves room for the last tile.
+inline constexpr i64 max_extent = (i64{1} << 31) - 65536;
+
+struct GemmExtents {
+  i64 m = 0;
+  i64 n = 0;
+  i64 k = 0;
+  i64 batch[3] = {1, 1, 1};  ///< the groups, if there are any, are the first
+
+  i64 matrices() const { return batch[0] * batch[1] * batch[2]; }
+  Batches batches() const {
+    return {Divisor(static_cast<int>(batch[0])), Divisor(static_cast<int>(batch[1]))};
+  }
+};
+
+struct GemmSetup {
+  GemmGeometry geometry;
+  GemmExtents extents;
+
+  i64 steps() const { return ceil_div(extents.k, geometry.config.tile.k); }
+  /// No split is empty.
+  int splits() const {
+    return static_cast<int>(lesser<i64>(geometry.config.split, greater<i64>(steps(), 1)));
+  }
+  i64 clusters_down() const {
+    return ceil_div(extents.m, geometry.config.tile.m * geometry.config.cluster.m);
+  }
+  i64 clusters_across() const {
+    return ceil_div(extents.n, geometry.config.tile.n * geometry.config.cluster.n);
+  }
+  /// For groups along M, at most.
+  i64 units() const {
+    if (geometry.config.grouping == Grouping::m)
+      return (clusters_down() + extents.batch[0]) * clusters_across();
+    return clusters_down() * clusters_across() * extents.matrices() * splits();
+  }
+
+  Schedule schedule() const {
+    const Config& config = geometry.config;
+    const auto narrow = [](i64 value) { return static_cast<int>(value); };
+    const i64 strip =
+        lesser<i64>(clusters_down(), greater(2048 / (config.tile.m * config.cluster.m), 1));
+    return {.m = narrow(extents.m),
+            .n = narrow(extents.n),
+            .k = narrow(extents.k),
+            .units = narrow(units()),
+            .splits = Divisor(splits()),
+            .steps_per_split = narrow(steps() / splits()),
+            .longer_splits = narrow(steps() % splits()),
+            .per_batch = Divisor(narrow(clusters_down() * clusters_across())),
+            .per_strip = Divisor(narrow(strip * clusters_across())),
+            .strip_rows = Divisor(narrow(strip)),
+            .last_strip_rows = Divisor(narrow(clusters_down() % strip)),
+            .whole_strips = narrow(clusters_down() / strip),
+            .tiles_across = narrow(clusters_across()),
+            .batches = extents.batches(),
+            .groups = narrow(extents.batch[0])};
+  }
+
+  LaunchShape shape(int processors) const {
+    const Config& config = geometry.config;
+    const int cluster = config.cluster.count();
+    const bool persistent =
+        (geometry.specialised() && !geometry.splits_in_cluster()) || config.grouping == Grouping::m;
+    const int resident = greater(processors * config.blocks_per_processor / cluster, 1);
+    return {
+        .blocks = static_cast<int>(persistent ? lesser<i64>(units(), resident) : units()) * cluster,
+        .threads = geometry.threads(),
+        .shared_bytes = geometry.shared_bytes(),
+        .cluster = geometry.splits_in_cluster() ? splits() : cluster,
+        .starts_early = true};
+  }
+
+  /// Everything but the tensor maps.
+  GemmLaunch launch(const StridedOperand& a, const StridedOperand& b, bool output_aligned) const {
+    return {.a = a.for_tma(),
+            .b = b.for_tma(),
+            .schedule = schedule(),
+            .prefetch_steps = geometry.config.stages,
+            .output_aligned = output_aligned};
+  }
+
+  TensorMapSpec map_of_a(const StridedOperand& a) const {
+    return map_of(a, geometry.config.tile.m, geometry.format.a_k_major, geometry.config.cluster.n);
+  }
+  TensorMapSpec map_of_b(const StridedOperand& b) const {
+    return map_of(b, geometry.config.tile.n, geometry.format.b_k_major, geometry.config.cluster.m);
+  }
+
+  /// Why the config's loader cannot read these operands, or null.
+  const char* why_unreadable(const StridedOperand& a, const StridedOperand& b) const {
+    const Config& config = geometry.config;
+    if (geometry.specialised()) {
+      if (a.suits_tma() && b.suits_tma()) return nullptr;
+      return "TMA needs K above zero, and pointers and ascending strides in multiples of 16 bytes: "
+             "set .align to what the operands have";
+    }
+    if (a.vector_length() < config.align.a || b.vector_length() < config.align.b) {
+      return "the config's .align does not divide an operand's pointer, strides and contiguous "
+             "extent";
+    }
+    if (config.loader == LoaderKind::buffer &&
+        !(a.suits_buffer(geometry.format.a_k_major ? config.tile.m : config.tile.k) &&
+          b.suits_buffer(geometry.format.b_k_major ? config.tile.n : config.tile.k))) {
+      return "a buffer load needs ascending strides and tiles within 2 GiB: set .loader to copy";
+    }
+    return nullptr;
+  }
+
+ private:
+  TensorMapSpec map_of(const StridedOperand& operand, int rows, bool k_major, int sharers) const {
+    const int depth = geometry.config.tile.k;
+    return operand.map_spec(k_major ? depth : rows, k_major ? rows : depth, sharers);
+  }
+};
+
+/// The partial sums of a split in the workspace, in lines along the output's contiguous dimension.
+struct Partials {
+  GemmExtents extents;
+  int splits = 1;
+  bool row_major = true;
+
+  i64 line_length() const { return row_major ? extents.n : extents.m; }
+  i64 lines() const { return row_major ? extents.m : extents.n; }
+  i64 line_stride() const { return round_up(line_length(), 4); }
+  i64 matrix_stride() const { return lines() * line_stride(); }
+  i64 split_stride() const { return extents.matrices() * matrix_stride(); }
+  i64 bytes() const { return splits * split_stride() * 4; }
+  bool countable() const { return split_stride() / 4 <= max_extent; }
+
+  /// Lanes form teams until the grid is wide enough to hide the latency of many splits.
+  ReductionLaunch launch(const float* partials, bool output_aligned) const {
+    const auto vectors = static_cast<int>(split_stride() / 4);
+    int team_bits = 0;
+    while (team_bits < 4 && splits > 8 << team_bits) ++team_bits;
+    return {.partials = partials,
+            .splits = splits,
+            .vectors = vectors,
+            .team_bits = team_bits,
+            .line_length = static_cast<int>(line_length()),
+            .vectors_per_line = Divisor(static_cast<int>(line_stride() / 4)),
+            .lines = Divisor(static_cast<int>(lines())),
+            .batches = extents.batches(),
+            .output_aligned = output_aligned};
+  }
+};
+
+inline LaunchShape shape_of(const ReductionLaunch& launch) {
+  return {.blocks = static_cast<int>(
+              ceil_div(i64{launch.vectors} << launch.team_bits, int{ReductionLaunch::threads})),
+          .threads = ReductionLaunch::threads,
+          .starts_early = true};
+}
+
+}  // namespace heddle

@@ -1,0 +1,23 @@
+// How long the tiled GEMM should take, from waves, traffic and latency. It times nothing.
+#pragma once
+
+#include <string>
+
+#include "planner/tiled_choice.hpp"
+
+namespace heddle::planner {
+
+struct Estimate {
+  double total_us = 0;
+  double waves = 0;  ///< tiles for each processor
+  double multiply_us = 0;
+  double load_us = 0;     ///< from L2 to shared memory
+  double memory_us = 0;   ///< from and to device memory
+  double latency_us = 0;  ///< of launches, first loads and last stores
+  double repack_us = 0;
+};
+
+Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic, const DeviceInfo& device);
+std::string to_string(const Estimate& estimate);
+
+}  // namespace heddle::planner

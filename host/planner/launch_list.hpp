@@ -1,0 +1,88 @@
+// The launches of a plan, with holes for the pointers of each run.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+#include "planner/slots.hpp"
+
+namespace heddle::planner {
+
+struct PointerHole {
+  std::size_t offset = 0;  ///< in the arguments
+  Address address;
+};
+
+struct MapHole {
+  std::size_t offset = 0;
+  Address address;
+  TensorMapSpec spec;
+};
+
+struct Launch {
+  static constexpr std::size_t max_argument_bytes = 1024;
+  KernelSource source;
+  LaunchShape shape;
+  std::vector<std::byte> arguments;
+  std::vector<PointerHole> pointers;
+  std::vector<MapHole> maps;
+};
+
+struct LaunchList {
+  std::vector<Launch> launches;
+  std::size_t workspace_bytes = 0;
+};
+
+/// A kernel's arguments while they are filled in.
+template <class Arguments>
+class LaunchDraft {
+  static_assert(sizeof(Arguments) <= Launch::max_argument_bytes);
+
+ public:
+  Arguments arguments{};
+
+  /// `field` is a member of `arguments`.
+  template <class T>
+  void bind(T* const& field, const Address& address) {
+    launch_.pointers.push_back({offset_of(&field), address});
+  }
+  void bind(const TensorMap& field, const Address& address, const TensorMapSpec& spec) {
+    launch_.maps.push_back({offset_of(&field), address, spec});
+  }
+
+  Launch finish(KernelSource source, const LaunchShape& shape) {
+    launch_.source = std::move(source);
+    launch_.shape = shape;
+    launch_.arguments.resize(sizeof(Arguments));
+    std::memcpy(launch_.arguments.data(), &arguments, sizeof(Arguments));
+    return std::move(launch_);
+  }
+
+ private:
+  template <class Field>
+  std::size_t offset_of(const Field* field) const {
+    return reinterpret_cast<std::uintptr_t>(field) - reinterpret_cast<std::uintptr_t>(&arguments);
+  }
+
+  Launch launch_;
+};
+
+/// Hands out parts of the workspace to one piece of a problem. Pieces run in turn, and share it.
+class WorkspaceCursor {
+ public:
+  explicit WorkspaceCursor(LaunchList& list) : list_(&list) {}
+
+  Address take(std::int64_t bytes) {
+    const Address address{Slot::workspace, used_};
+    used_ += (bytes + 255) / 256 * 256;
+    list_->workspace_bytes = std::max(list_->workspace_bytes, static_cast<std::size_t>(used_));
+    return address;
+  }
+
+ private:
+  LaunchList* list_;
+  std::int64_t used_ = 0;
+};
+
+}  // namespace heddle::planner

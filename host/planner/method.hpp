@@ -1,0 +1,31 @@
+// One way to compute a GEMM. Each family of kernels offers its own, and the planner takes the
+// cheapest.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "planner/launch_list.hpp"
+#include "planner/normal_form.hpp"
+
+namespace heddle::planner {
+
+class Method {
+ public:
+  virtual ~Method() = default;
+  /// Tuning files hold it, so it must keep its meaning.
+  virtual std::string name() const = 0;
+  virtual double estimate_us() const = 0;
+  /// The terms of the estimate, in words.
+  virtual std::string reason() const = 0;
+  virtual void lower(const NormalGemm& piece, LaunchList& list) const = 0;
+};
+
+struct Offers {
+  std::vector<std::unique_ptr<Method>> methods;
+  /// Why a method that the options asked for was not offered.
+  const char* refusal = nullptr;
+};
+
+}  // namespace heddle::planner

@@ -1,0 +1,246 @@
+#include "planner/normal_form.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+
+#include "planner/pointer_check.hpp"
+
+namespace heddle::planner {
+namespace {
+
+constexpr std::size_t launch_batch_rank = 3;
+
+std::array<Matrix*, 6> matrices_of(NormalGemm& g) {
+  return {&g.a, &g.b, &g.c, &g.column_bias, &g.row_bias, &g.residual};
+}
+
+/// The stride of a dimension counted from the end, or zero where the tensor is broadcast.
+i64 stride_from_end(const Tensor& tensor, int place) {
+  return place <= tensor.rank && tensor.extents.at(tensor.rank - place) != 1
+             ? tensor.strides.at(tensor.rank - place)
+             : 0;
+}
+
+Matrix matrix_of(const Tensor& tensor, Slot slot, i64 rows, i64 columns, std::size_t batch_rank) {
+  Matrix matrix{.present = tensor.present(),
+                .address = {slot},
+                .number = number_of_type(tensor.type),
+                .alignment = alignment_of(tensor.data),
+                .rows = rows,
+                .columns = columns,
+                .row_stride = stride_from_end(tensor, 2),
+                .column_stride = stride_from_end(tensor, 1),
+                .batch_strides = std::vector<i64>(batch_rank)};
+  for (std::size_t i = 0; i < batch_rank; ++i)
+    matrix.batch_strides[i] = stride_from_end(tensor, static_cast<int>(i) + 3);
+  return matrix;
+}
+
+NormalGemm broadcast(const GemmProblem& problem) {
+  const auto& [a, b, c, options] = problem;
+  const i64 m = c.extents.at(c.rank - 2), n = c.extents.at(c.rank - 1);
+  NormalGemm g;
+  g.k = a.extents.at(a.rank - 1);
+  g.options = &options;
+  const Tensor& stack = options.grouping == Grouping::m ? b : c;
+  i64 weight = 1;
+  for (int i = stack.rank - 3; i >= 0; --i) {
+    g.batch.push_back(stack.extents.at(i));
+    g.batch_weights.push_back(options.functor.empty() ? 0 : weight);
+    weight *= stack.extents.at(i);
+  }
+  const std::size_t rank = g.batch.size();
+  g.a = matrix_of(a, Slot::a, m, g.k, rank);
+  g.b = matrix_of(b, Slot::b, g.k, n, rank).transposed();
+  g.c = matrix_of(c, Slot::c, m, n, rank);
+  g.column_bias = matrix_of(options.bias, Slot::bias, m, n, rank);
+  g.row_bias = matrix_of(options.row_bias, Slot::row_bias, n, m, rank).transposed();
+  g.residual = matrix_of(options.residual, Slot::residual, m, n, rank);
+  return g;
+}
+
+/// Every list that has an entry for each batch dimension, but that of their extents.
+std::vector<std::vector<i64>*> batch_strides_of(NormalGemm& g) {
+  std::vector<std::vector<i64>*> lists = {&g.batch_weights};
+  for (Matrix* matrix : matrices_of(g)) lists.push_back(&matrix->batch_strides);
+  return lists;
+}
+
+void erase_batch(NormalGemm& g, std::size_t dimension) {
+  const auto place = static_cast<std::ptrdiff_t>(dimension);
+  for (auto* list : batch_strides_of(g)) list->erase(list->begin() + place);
+  g.batch.erase(g.batch.begin() + place);
+}
+
+/// Takes away one batch dimension, if any is of extent 1 or continues another.
+bool join_batches(NormalGemm& g) {
+  for (std::size_t outer = 0; outer < g.batch.size(); ++outer) {
+    for (std::size_t inner = 0; inner < g.batch.size(); ++inner) {
+      const auto continues = [&](const auto* strides) {
+        return (*strides)[outer] == (*strides)[inner] * g.batch[inner];
+      };
+      if (g.batch[outer] != 1 &&
+          (inner == outer || !std::ranges::all_of(batch_strides_of(g), continues)))
+        continue;
+      g.batch[inner] *= g.batch[outer];
+      erase_batch(g, outer);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Makes one batch dimension part of M, if b is the same along it and the rest continue their rows.
+bool fold_batch(NormalGemm& g) {
+  if (!g.options->functor.empty() || g.row_bias.present) return false;
+  const std::array tall = {&g.a, &g.c, &g.residual, &g.column_bias, &g.row_bias};
+  const i64 m = g.c.rows;
+  for (std::size_t i = 0; i < g.batch.size(); ++i) {
+    const auto continues = [&](const Matrix* matrix) {
+      return m == 1 || matrix->batch_strides[i] == matrix->row_stride * m;
+    };
+    if (g.b.batch_strides[i] != 0 || !std::ranges::all_of(tall, continues)) continue;
+    for (Matrix* matrix : tall) {
+      if (m == 1) matrix->row_stride = matrix->batch_strides[i];
+      matrix->rows = m * g.batch[i];
+    }
+    erase_batch(g, i);
+    return true;
+  }
+  return false;
+}
+
+void advance(Matrix& matrix, i64 elements) {
+  matrix.address.offset += elements * bytes_of(matrix.number);
+}
+
+NormalGemm batch_range(NormalGemm g, std::size_t dimension, i64 first, i64 count) {
+  for (Matrix* matrix : matrices_of(g)) {
+    const i64 stride = matrix->batch_strides[dimension];
+    advance(*matrix, first * stride);
+    matrix->alignment = power_of_two_in(stride * bytes_of(matrix->number), matrix->alignment);
+  }
+  g.origin.batch += static_cast<int>(first * g.batch_weights[dimension]);
+  g.batch[dimension] = count;
+  if (count == 1) erase_batch(g, dimension);
+  return g;
+}
+
+NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
+  for (Matrix* matrix : matrices_of(g)) {
+    if (matrix == &g.b) continue;
+    advance(*matrix, first * matrix->row_stride);
+    matrix->rows = count;
+  }
+  g.origin.m += static_cast<int>(first);
+  return g;
+}
+
+/// A launch of the smallest tiles must still be able to count them.
+bool fits_one_launch(const GemmExtents& e) {
+  return std::max(e.m, e.n) <= max_extent &&
+         ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices() <= max_extent / 64;
+}
+
+void cut(const NormalGemm& g, std::vector<NormalGemm>& pieces) {
+  if (g.batch.size() > launch_batch_rank) {
+    const auto shortest =
+        static_cast<std::size_t>(std::ranges::min_element(g.batch) - g.batch.begin());
+    for (i64 i = 0; i < g.batch[shortest]; ++i) cut(batch_range(g, shortest, i, 1), pieces);
+  } else if (fits_one_launch(g.extents())) {
+    pieces.push_back(g);
+  } else if (g.options->grouping != Grouping::none) {
+    throw Error(
+        "a grouped GEMM is limited to extents under 2^31 - 65536 and to 2^25 tiles of 64 x 64");
+  } else if (!g.batch.empty()) {
+    const i64 whole = g.batch.back(), half = ceil_div(whole, 2);
+    cut(batch_range(g, g.batch.size() - 1, 0, half), pieces);
+    cut(batch_range(g, g.batch.size() - 1, half, whole - half), pieces);
+  } else {
+    const bool tall = g.c.rows >= g.c.columns;
+    const NormalGemm upright = tall ? g : g.exchange();
+    const i64 whole = upright.c.rows, half = round_up(whole / 2, 1024);
+    for (const NormalGemm& part :
+         {row_range(upright, 0, half), row_range(upright, half, whole - half)})
+      cut(tall ? part : part.exchange(), pieces);
+  }
+}
+
+}  // namespace
+
+Number number_of_type(DataType type) {
+  return type == DataType::f16 ? Number::f16 : type == DataType::bf16 ? Number::bf16 : Number::f32;
+}
+
+UnitStride Matrix::unit() const {
+  if (columns > 1 && column_stride == 1) return UnitStride::column;
+  if (rows > 1 && row_stride == 1) return UnitStride::row;
+  return columns <= 1 ? UnitStride::column : rows <= 1 ? UnitStride::row : UnitStride::neither;
+}
+
+StridedOperand Matrix::operand(const GemmExtents& extents) const {
+  const Matrix& lines = unit() == UnitStride::row ? transposed() : *this;
+  const StridedMatrix s = lines.strides();
+  return {
+      .data = reinterpret_cast<const void*>(static_cast<std::uintptr_t>(alignment)),
+      .element_bytes = bytes_of(number),
+      .extents = {lines.columns, lines.rows, extents.batch[0], extents.batch[1], extents.batch[2]},
+      .strides = {s.column_stride, s.row_stride, s.batch_strides[0], s.batch_strides[1],
+                  s.batch_strides[2]}};
+}
+
+StridedMatrix Matrix::strides() const {
+  StridedMatrix result{.row_stride = row_stride, .column_stride = column_stride};
+  std::ranges::copy(batch_strides, &result.batch_strides[0]);
+  return result;
+}
+
+Matrix Matrix::transposed() const {
+  Matrix result = *this;
+  std::swap(result.rows, result.columns);
+  std::swap(result.row_stride, result.column_stride);
+  return result;
+}
+
+GemmExtents NormalGemm::extents() const {
+  GemmExtents result{c.rows, c.columns, k};
+  std::ranges::copy(batch, &result.batch[0]);
+  return result;
+}
+
+NormalGemm NormalGemm::exchange() const {
+  NormalGemm g = *this;
+  std::swap(g.a, g.b);
+  g.c = c.transposed();
+  g.residual = residual.transposed();
+  g.column_bias = row_bias.transposed();
+  g.row_bias = column_bias.transposed();
+  std::swap(g.origin.m, g.origin.n);
+  g.exchanged = !exchanged;
+  return g;
+}
+
+std::vector<NormalGemm> normalise(const GemmProblem& problem) {
+  NormalGemm g = broadcast(problem);
+  const i64 matrices = std::accumulate(g.batch.begin(), g.batch.end(), i64{1}, std::multiplies<>());
+  if (g.c.rows == 0 || g.c.columns == 0 || matrices == 0) return {};
+  if (!problem.options.functor.empty() &&
+      std::max({g.c.rows, g.c.columns, matrices}) > max_extent) {
+    throw Error(
+        "a functor's positions are 32-bit, so m, n and the batch must be under 2^31 - 65536");
+  }
+  if (problem.options.grouping == Grouping::none) {
+    for (int side = 0; side < 2; ++side) {
+      while (join_batches(g) || fold_batch(g)) {
+      }
+      g = g.exchange();
+    }
+  }
+  std::vector<NormalGemm> pieces;
+  cut(g, pieces);
+  return pieces;
+}
+
+}  // namespace heddle::planner

@@ -1,0 +1,57 @@
+// A GEMM reduced to what its kernels see: three extents, up to three batch dimensions, and
+// matrices.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "heddle/kernel/strided_arguments.hpp"
+#include "heddle/op/gemm_setup.hpp"
+#include "planner/slots.hpp"
+
+namespace heddle::planner {
+
+Number number_of_type(DataType type);
+
+/// The rows of a, c and the terms are M; those of b are N.
+struct Matrix {
+  bool present = false;
+  Address address;
+  Number number = Number::f32;
+  int alignment = 16;  ///< of the address, in bytes
+  i64 rows = 1;
+  i64 columns = 1;
+  i64 row_stride = 0;
+  i64 column_stride = 0;
+  std::vector<i64> batch_strides;
+
+  UnitStride unit() const;
+  MatrixForm form() const { return {number, unit()}; }
+  /// With a pointer that says only how it is aligned.
+  StridedOperand operand(const GemmExtents& extents) const;
+  /// Without the pointer.
+  StridedMatrix strides() const;
+  Matrix transposed() const;
+};
+
+struct NormalGemm {
+  i64 k = 0;
+  std::vector<i64> batch;  ///< the fastest first; at most three in a piece
+  Matrix a, b, c, column_bias, row_bias, residual;
+  // Where the output lies in the user's, for a functor.
+  Position origin;
+  std::vector<i64> batch_weights;
+  bool exchanged = false;
+  const GemmOptions* options = nullptr;
+
+  GemmExtents extents() const;
+  /// The same product, computed as its transpose.
+  NormalGemm exchange() const;
+};
+
+/// Broadcasts, joins batch dimensions where strides allow, and folds a batch that shares an operand
+/// into the other's rows. There is one piece, unless the problem is empty or exceeds one launch.
+/// The first piece is the largest, and all have the alignment of the worst.
+std::vector<NormalGemm> normalise(const GemmProblem& problem);
+
+}  // namespace heddle::planner

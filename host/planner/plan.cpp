@@ -1,0 +1,78 @@
+// Runs a list of launches.
+#include <cstring>
+
+#include "planner/planner.hpp"
+#include "planner/pointer_check.hpp"
+
+namespace heddle {
+
+using planner::Launch;
+using planner::SlotPointers;
+
+struct Plan::State {
+  Device* device;
+  planner::Decision decision;
+  std::vector<const LoadedKernel*> kernels;
+  planner::PointerCheck check;
+  SlotPointers planned;
+};
+
+namespace {
+
+void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers& pointers,
+            Device& device, Stream stream) {
+  alignas(TensorMap) std::byte arguments[Launch::max_argument_bytes];
+  std::memcpy(&arguments[0], launch.arguments.data(), launch.arguments.size());
+  for (const planner::PointerHole& hole : launch.pointers) {
+    const void* pointer = hole.address.in(pointers);
+    std::memcpy(&arguments[hole.offset], static_cast<const void*>(&pointer), sizeof(pointer));
+  }
+  for (const planner::MapHole& hole : launch.maps) {
+    TensorMapSpec spec = hole.spec;
+    spec.base = hole.address.in(pointers);
+    const TensorMap map = device.encode(spec);
+    std::memcpy(&arguments[hole.offset], &map, sizeof(map));
+  }
+  kernel.launch(launch.shape, &arguments[0], launch.arguments.size(), stream);
+}
+
+}  // namespace
+
+void Plan::run(const GemmPointers& given, void* workspace, Stream stream) const {
+  Device& device = *state_->device;
+  SlotPointers pointers = {given.a,        given.b,        given.c,           given.bias,
+                           given.row_bias, given.residual, given.group_sizes, workspace};
+  for (int slot = 0; slot < planner::tensor_slots; ++slot) {
+    if (pointers[slot] == nullptr) pointers[slot] = state_->planned[slot];
+  }
+  state_->check(pointers, device);
+
+  const auto release = [&](void* memory) { device.release_on(memory, stream); };
+  std::unique_ptr<void, decltype(release)> own_workspace(nullptr, release);
+  if (workspace_bytes() > 0 && workspace == nullptr) {
+    own_workspace.reset(device.allocate_on(workspace_bytes(), stream));
+    pointers.back() = own_workspace.get();
+  } else if (workspace_bytes() > 0 &&
+             (planner::alignment_of(workspace) < 16 || !device.reaches(workspace))) {
+    throw Error("the workspace must be the device's memory, aligned to 16 bytes");
+  }
+  const std::vector<Launch>& launches = state_->decision.list.launches;
+  for (std::size_t i = 0; i < launches.size(); ++i)
+    launch(launches[i], *state_->kernels[i], pointers, device, stream);
+}
+
+std::size_t Plan::workspace_bytes() const { return state_->decision.list.workspace_bytes; }
+const std::string& Plan::choice() const { return state_->decision.choice; }
+
+Plan plan(const GemmProblem& problem, const PlanOptions& options, Device& device) {
+  planner::Decision decision = planner::decide(problem, options, device.info());
+  Plan::State state{&device, std::move(decision), {}, planner::PointerCheck(problem), {}};
+  for (const Launch& launch : state.decision.list.launches)
+    state.kernels.push_back(&device.load(launch.source));
+  const auto tensors = planner::tensors_of(problem);
+  for (int slot = 0; slot < planner::tensor_slots; ++slot)
+    state.planned[slot] = tensors[slot]->data;
+  return Plan(std::make_shared<const Plan::State>(std::move(state)));
+}
+
+}  // namespace heddle

@@ -1,0 +1,91 @@
+#include "planner/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/problem_check.hpp"
+#include "planner/tiled_offers.hpp"
+#include "tuner/tuning_file.hpp"
+
+namespace heddle {
+namespace planner {
+namespace {
+
+constexpr const char* empty_choice = "nothing";
+
+std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
+  check_shapes(problem);
+  return normalise(problem);
+}
+
+/// The cheapest first.
+std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
+                                                 const PlanOptions& options,
+                                                 const DeviceInfo& device) {
+  constexpr int longest_side = 1024;
+  if (const auto tile = options.tile;
+      tile && (std::min({tile->m, tile->n, tile->k}) < 1 ||
+               std::max({tile->m, tile->n, tile->k}) > longest_side)) {
+    throw Error(fmt::format("each side of a tile is from 1 to {}", longest_side));
+  }
+  Offers offers;
+  offer_tiled(piece, options, device, offers);
+  if (offers.methods.empty()) {
+    const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
+                                                        options.tile->n, options.tile->k)
+                                          : "";
+    throw Error(fmt::format("no kernel with atom {}{} serves this GEMM on {}: {}",
+                            name_of(options.atom), tile, to_string(device.target), offers.refusal));
+  }
+  std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
+  return std::move(offers.methods);
+}
+
+}  // namespace
+
+Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device) {
+  const std::vector<NormalGemm> pieces = pieces_of(problem);
+  if (pieces.empty()) return {empty_choice, {}};
+  const auto methods = methods_for(pieces.front(), options, device);
+  const std::string wanted =
+      options.choice.empty() ? tuned_choice(problem, device).value_or("") : options.choice;
+  auto chosen = wanted.empty() ? methods.end() : std::ranges::find(methods, wanted, &Method::name);
+  if (chosen == methods.end()) {
+    if (!options.choice.empty())
+      throw Error(fmt::format("\"{}\" is not among this GEMM's candidates on {}", options.choice,
+                              to_string(device.target)));
+    chosen = methods.begin();
+  }
+  Decision decision{(*chosen)->name(), {}};
+  for (const NormalGemm& piece : pieces) (*chosen)->lower(piece, decision.list);
+  return decision;
+}
+
+}  // namespace planner
+
+std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions& options,
+                                  const DeviceInfo& device) {
+  const auto pieces = planner::pieces_of(problem);
+  if (pieces.empty()) return {{planner::empty_choice, 0, "the output is empty"}};
+  std::vector<Candidate> result;
+  for (const auto& method : planner::methods_for(pieces.front(), options, device)) {
+    result.push_back({method->name(), method->estimate_us() * static_cast<double>(pieces.size()),
+                      method->reason()});
+  }
+  return result;
+}
+
+std::vector<LaunchRecord> launches(const GemmProblem& problem, const PlanOptions& options,
+                                   const DeviceInfo& device) {
+  std::vector<LaunchRecord> records;
+  for (planner::Launch& launch : planner::decide(problem, options, device).list.launches) {
+    LaunchRecord& record = records.emplace_back(
+        LaunchRecord{std::move(launch.source), launch.shape, std::move(launch.arguments), {}});
+    for (const planner::PointerHole& hole : launch.pointers)
+      record.pointer_offsets.push_back(hole.offset);
+  }
+  return records;
+}
+
+}  // namespace heddle

@@ -1,0 +1,76 @@
+#include "planner/pointer_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle::planner {
+namespace {
+
+bool same_layout(const Tensor& term, const Tensor& c) {
+  if (term.type != c.type) return false;
+  for (int i = 1; i <= c.rank; ++i) {
+    if (c.extents.at(c.rank - i) == 1) continue;
+    if (i > term.rank || term.extents.at(term.rank - i) == 1 ||
+        term.strides.at(term.rank - i) != c.strides.at(c.rank - i))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Footprint footprint_of(const Tensor& tensor) {
+  Footprint footprint{.data = tensor.data, .element_bytes = size_of(tensor.type)};
+  for (int i = 0; i < tensor.rank; ++i) footprint.add(tensor.extents.at(i), tensor.strides.at(i));
+  return footprint;
+}
+
+PointerCheck::PointerCheck(const GemmProblem& problem) {
+  const auto tensors = tensors_of(problem);
+  const bool no_groups =
+      problem.options.grouping != Grouping::none && problem.options.group_sizes.extents[0] == 0;
+  if (no_groups || footprint_of(problem.c).empty()) return;
+  for (int slot = 0; slot < tensor_slots; ++slot) {
+    const Tensor& tensor = *tensors.at(slot);
+    const Footprint footprint = footprint_of(tensor);
+    if (!tensor.present() || footprint.empty()) continue;
+    const bool is_output = slot == static_cast<int>(Slot::c);
+    const bool vectorised = slot <= static_cast<int>(Slot::c);
+    uses_.insert(is_output ? uses_.begin() : uses_.end(),
+                 {slot, vectorised ? alignment_of(tensor.data) : 1, footprint,
+                  slot == static_cast<int>(Slot::residual) && same_layout(tensor, problem.c)});
+  }
+}
+
+void PointerCheck::operator()(const SlotPointers& pointers, Device& device) const {
+  Footprint output;
+  for (const Use& use : uses_) {
+    const void* pointer = pointers.at(use.slot);
+    const char* name = slot_names.at(use.slot);
+    if (pointer == nullptr) throw Error(fmt::format("the pointer to {} is null", name));
+    if (alignment_of(pointer) < use.footprint.element_bytes) {
+      throw Error(fmt::format("the pointer to {} is not aligned to its elements of {} bytes", name,
+                              use.footprint.element_bytes));
+    }
+    if (alignment_of(pointer) < use.alignment) {
+      throw Error(
+          fmt::format("the plan was made for {} aligned to {} bytes, but this pointer is aligned "
+                      "to {}: plan with it",
+                      name, use.alignment, alignment_of(pointer)));
+    }
+    if (!device.reaches(pointer)) {
+      throw Error(fmt::format("the pointer to {} is not in the memory of {}, device {}", name,
+                              to_string(device.info().target), device.info().ordinal));
+    }
+    Footprint footprint = use.footprint;
+    footprint.data = pointer;
+    if (&use == &uses_.front()) {
+      output = footprint;
+    } else if (!(use.may_be_output && pointer == output.data) && overlap(output, footprint)) {
+      throw Error(fmt::format("c overlaps {}", name));
+    }
+  }
+}
+
+}  // namespace heddle::planner

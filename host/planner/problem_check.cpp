@@ -1,0 +1,131 @@
+#include "planner/problem_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "heddle/op/gemm_setup.hpp"
+#include "planner/pointer_check.hpp"
+
+namespace heddle::planner {
+namespace {
+
+std::int64_t from_end(const Tensor& tensor, int place) {
+  return tensor.extents.at(tensor.rank - place);
+}
+
+void check_layout(const Tensor& tensor, const char* name) {
+  if (tensor.rank < 0 || tensor.rank > Tensor::max_rank) {
+    throw Error(
+        fmt::format("{} has rank {}; the limit is {}", name, tensor.rank, Tensor::max_rank));
+  }
+  constexpr double limit = 0x1p56;
+  double elements = 1;
+  double span = 0;
+  for (int i = 0; i < tensor.rank; ++i) {
+    if (tensor.extents.at(i) < 0)
+      throw Error(fmt::format("{} is {}, with a negative extent", name, to_string(tensor)));
+    const auto extent = static_cast<double>(tensor.extents.at(i));
+    elements *= std::max(extent, 1.0);
+    span += extent > 1 ? (extent - 1) * std::abs(static_cast<double>(tensor.strides.at(i))) : 0;
+  }
+  if (elements > limit || span > limit)
+    throw Error(
+        fmt::format("{} is {}, and has or spans more than 2^56 elements", name, to_string(tensor)));
+}
+
+/// Whether the leading `rank` dimensions of `tensor` broadcast to the leading `to_rank` of `to`.
+bool broadcasts(const Tensor& tensor, int rank, const Tensor& to, int to_rank) {
+  for (int i = 1; i <= rank; ++i) {
+    const std::int64_t extent = tensor.extents.at(rank - i);
+    if (extent != 1 && (i > to_rank || extent != to.extents.at(to_rank - i))) return false;
+  }
+  return true;
+}
+
+void check_types(const GemmProblem& problem) {
+  const DataType input = problem.a.type;
+  if (input != problem.b.type)
+    throw Error(fmt::format("a is {} but b is {}", name_of(input), name_of(problem.b.type)));
+  if (input == DataType::i32) throw Error("a and b must be f16, bf16 or f32, not i32");
+  if (problem.c.type != input && problem.c.type != DataType::f32) {
+    throw Error(fmt::format("c is {}, but must be f32 or the inputs' type, {}",
+                            name_of(problem.c.type), name_of(input)));
+  }
+  if (problem.options.f16_sums && input != DataType::f16)
+    throw Error(fmt::format("f16 sums need f16 inputs, not {}", name_of(input)));
+  const auto tensors = tensors_of(problem);
+  for (const Slot slot : {Slot::bias, Slot::row_bias, Slot::residual}) {
+    const Tensor& term = *tensors.at(static_cast<int>(slot));
+    if (term.present() && term.type != DataType::f32 && term.type != input) {
+      throw Error(fmt::format("{} is {}, but must be f32 or the inputs' type, {}",
+                              slot_names.at(static_cast<int>(slot)), name_of(term.type),
+                              name_of(input)));
+    }
+  }
+}
+
+void check_groups(const GemmProblem& problem, const std::string& shapes) {
+  const Tensor& sizes = problem.options.group_sizes;
+  const bool along_m = problem.options.grouping == Grouping::m;
+  if (sizes.rank != 1 || sizes.type != DataType::i32 ||
+      (sizes.extents[0] > 1 && sizes.strides[0] != 1)) {
+    throw Error("a grouped GEMM needs its group sizes as a packed i32 vector");
+  }
+  const Tensor& stack = along_m ? problem.b : problem.c;
+  if (problem.a.rank != 2 || (along_m ? problem.c : problem.b).rank != 2 || stack.rank != 3 ||
+      stack.extents[0] != sizes.extents[0]) {
+    throw Error(fmt::format(
+        "{} groups along {} need {} with {} matrices, and the other two of rank 2, but {}",
+        sizes.extents[0], along_m ? 'm' : 'k', along_m ? 'b' : 'c', sizes.extents[0], shapes));
+  }
+}
+
+void check_terms(const GemmProblem& problem) {
+  const GemmOptions& options = problem.options;
+  const auto check_vector = [&](const Tensor& term, const char* name, int place) {
+    if (term.present() && (term.rank != 1 || term.extents[0] != from_end(problem.c, place))) {
+      throw Error(fmt::format("{} is {}, but must be a vector of {}", name, to_string(term),
+                              from_end(problem.c, place)));
+    }
+  };
+  check_vector(options.bias, "the bias", 1);
+  check_vector(options.row_bias, "the row bias", 2);
+  if (!broadcasts(options.residual, options.residual.rank, problem.c, problem.c.rank)) {
+    throw Error(fmt::format("the residual is {}, which does not broadcast to c, {}",
+                            to_string(options.residual), to_string(problem.c)));
+  }
+}
+
+}  // namespace
+
+void check_shapes(const GemmProblem& problem) {
+  const auto tensors = tensors_of(problem);
+  for (int slot = 0; slot < tensor_slots; ++slot)
+    check_layout(*tensors.at(slot), slot_names.at(slot));
+  const auto& [a, b, c, options] = problem;
+  const std::string shapes =
+      fmt::format("a is {}, b is {} and c is {}", to_string(a), to_string(b), to_string(c));
+  if (a.rank < 2 || b.rank < 2 || c.rank < 2)
+    throw Error("a GEMM's tensors have rank 2 or more, but " + shapes);
+  check_types(problem);
+  if (from_end(a, 1) != from_end(b, 2)) throw Error("a's columns and b's rows disagree: " + shapes);
+  if (from_end(c, 2) != from_end(a, 2) || from_end(c, 1) != from_end(b, 1))
+    throw Error("c must have a's rows and b's columns, but " + shapes);
+  if (options.grouping != Grouping::none) {
+    check_groups(problem, shapes);
+  } else if (options.group_sizes.present()) {
+    throw Error("there are group sizes, but no grouping says whether they are along m or k");
+  } else if (!broadcasts(a, a.rank - 2, c, c.rank - 2) ||
+             !broadcasts(b, b.rank - 2, c, c.rank - 2)) {
+    throw Error("the batch dimensions of a and b do not broadcast to c's: " + shapes);
+  }
+  check_terms(problem);
+  if (from_end(a, 1) > max_extent)
+    throw Error(fmt::format("k is {}; the limit is {}", from_end(a, 1), max_extent));
+  if (overlaps_itself(footprint_of(c)))
+    throw Error("c overlaps itself: two of its indices name one element");
+}
+
+}  // namespace heddle::planner

@@ -1,0 +1,11 @@
+// Refuses problems that make no sense, by an Error that names the cause.
+#pragma once
+
+#include "heddle/gemm.hpp"
+
+namespace heddle::planner {
+
+/// Checks types, ranks, extents and strides, and no pointer.
+void check_shapes(const GemmProblem& problem);
+
+}  // namespace heddle::planner

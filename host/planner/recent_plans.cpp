@@ -1,0 +1,76 @@
+#include "planner/recent_plans.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "planner/pointer_check.hpp"
+
+namespace heddle {
+namespace {
+
+std::atomic<unsigned> generation = 0;
+
+/// Each thread has its own, so that a call takes no lock. When the newer half is full the older is
+/// dropped, which bounds the memory and keeps the plans that are in use.
+class RecentPlans {
+ public:
+  template <class Make>
+  const Plan& find(const std::string& key, const Make& make) {
+    if (const unsigned now = generation.load(); now != generation_) {
+      newer_.clear();
+      older_.clear();
+      generation_ = now;
+    }
+    if (const auto found = newer_.find(key); found != newer_.end()) return found->second;
+    const auto old = older_.find(key);
+    Plan plan = old != older_.end() ? old->second : make();
+    if (newer_.size() == half_capacity) older_ = std::exchange(newer_, {});
+    return newer_.emplace(key, std::move(plan)).first->second;
+  }
+
+ private:
+  static constexpr std::size_t half_capacity = 2048;
+  std::unordered_map<std::string, Plan> newer_;
+  std::unordered_map<std::string, Plan> older_;
+  unsigned generation_ = 0;
+};
+
+template <class T>
+void append(std::string& key, const T* values, int count) {
+  key.append(reinterpret_cast<const char*>(values), sizeof(T) * static_cast<std::size_t>(count));
+}
+template <class... Ts>
+void append_all(std::string& key, const Ts&... values) {
+  (append(key, &values, 1), ...);
+}
+
+}  // namespace
+
+void planner::forget_recent_plans() { ++generation; }
+
+void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options,
+          Stream stream, Device& device) {
+  thread_local RecentPlans plans;
+  thread_local std::string key;
+  key.clear();
+  append_all(key, reinterpret_cast<std::uintptr_t>(&device), options.alpha, options.beta,
+             options.activation, options.grouping, options.f16_sums, options.flush_subnormals);
+  for (const Tensor* tensor : planner::tensors_of(a, b, c, options)) {
+    // A null pointer in a run would stand for the one that the plan was made with.
+    append_all(key, tensor->rank, tensor->type,
+               tensor->data == nullptr ? 0 : planner::alignment_of(tensor->data));
+    const int rank = std::clamp(tensor->rank, 0, Tensor::max_rank);
+    append(key, tensor->extents.data(), rank);
+    append(key, tensor->strides.data(), rank);
+  }
+  key += options.functor;
+  plans.find(key, [&] { return plan({a, b, c, options}, {}, device); })
+      .run({a.data, b.data, c.data, options.bias.data, options.row_bias.data, options.residual.data,
+            options.group_sizes.data},
+           nullptr, stream);
+}
+
+}  // namespace heddle

@@ -1,0 +1,114 @@
+#include "planner/tiled_method.hpp"
+
+#include <fmt/core.h>
+
+#include "planner/epilogue_lowering.hpp"
+#include "planner/kernel_text.hpp"
+#include "planner/repacking.hpp"
+
+namespace heddle::planner {
+namespace {
+
+Matrix matrix_of(const Partials& partials, const Address& address) {
+  const GemmExtents& e = partials.extents;
+  const i64 matrix = partials.matrix_stride();
+  return {.present = true,
+          .address = address,
+          .rows = e.m,
+          .columns = e.n,
+          .row_stride = partials.row_major ? partials.line_stride() : 1,
+          .column_stride = partials.row_major ? 1 : partials.line_stride(),
+          .batch_strides = {matrix, e.batch[0] * matrix, e.batch[1] * e.batch[0] * matrix}};
+}
+
+/// The number of splits is an argument, so that one kernel serves them all.
+KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, MatrixForm c,
+                       const EpilogueForm& epilogue, std::string_view functor) {
+  Config config = geometry.config;
+  if (config.split > 1) config.split = 8;
+  const TileShape tile = config.tile;
+  return instantiate(
+      fmt::format("heddle_gemm_{}_{}_{}x{}x{}", name_of(g.a.number), heddle::name_of(config.atom),
+                  tile.m, tile.n, tile.k),
+      "strided_gemm", "StridedGemm",
+      fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(config), text_of(g.a.form()),
+                  text_of(g.b.form()), text_of(c), text_of(epilogue)),
+      functor);
+}
+
+Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
+  LaunchDraft<StridedReductionArguments> draft;
+  draft.arguments.launch = partials.launch(nullptr, output_aligned(g));
+  draft.bind(draft.arguments.launch.partials, address);
+  set_output(draft, g);
+  return draft.finish(
+      instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
+                  fmt::format("{},\n    {}", text_of(g.c.form()), text_of(epilogue_form(g))),
+                  g.options->functor),
+      shape_of(draft.arguments.launch));
+}
+
+}  // namespace
+
+bool output_aligned(const NormalGemm& g) {
+  const bool ragged = g.options->grouping == Grouping::m && g.c.unit() == UnitStride::row;
+  return !ragged && g.c.operand(g.extents()).aligned();
+}
+
+std::string TiledMethod::name() const {
+  const GemmGeometry& geometry = choice_.setup.geometry;
+  const Config& c = geometry.config;
+  std::string name = fmt::format("{}-{}-{}x{}x{}-w{}x{}-s{}-b{}", heddle::name_of(c.atom),
+                                 name_of(c.loader), c.tile.m, c.tile.n, c.tile.k, c.waves.m,
+                                 c.waves.n, c.stages, c.blocks_per_processor);
+  if (c.atom == AtomKind::mfma) name += fmt::format("-i{}", c.mfma_side);
+  if (!geometry.specialised()) name += fmt::format("-a{}x{}", c.align.a, c.align.b);
+  if (c.cluster.count() > 1) name += fmt::format("-c{}x{}", c.cluster.m, c.cluster.n);
+  if (c.split > 1)
+    name += fmt::format("-split{}{}", c.split, geometry.splits_in_cluster() ? 'c' : 'w');
+  if (choice_.exchanged) name += "-t";
+  if (choice_.repacks_a || choice_.repacks_b)
+    name += fmt::format("-repack{}{}", choice_.repacks_a ? "A" : "", choice_.repacks_b ? "B" : "");
+  return name;
+}
+
+void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
+  NormalGemm g = choice_.exchanged ? piece.exchange() : piece;
+  const GemmSetup setup{choice_.setup.geometry, g.extents()};
+  WorkspaceCursor workspace(list);
+  std::vector<Matrix*> unaligned;
+  if (choice_.repacks_a) unaligned.push_back(&g.a);
+  if (choice_.repacks_b) unaligned.push_back(&g.b);
+  lower_repack(unaligned, setup.extents, workspace, list);
+
+  LaunchDraft<StridedGemmArguments> draft;
+  StridedGemmArguments& arguments = draft.arguments;
+  const StridedOperand a = g.a.operand(setup.extents), b = g.b.operand(setup.extents);
+  const bool partial = setup.geometry.splits_in_workspace();
+  arguments.launch = setup.launch(a, b, partial || output_aligned(g));
+  if (setup.geometry.specialised()) {
+    draft.bind(arguments.launch.a.map, g.a.address, setup.map_of_a(a));
+    draft.bind(arguments.launch.b.map, g.b.address, setup.map_of_b(b));
+  }
+  set_matrix(draft, arguments.a, g.a);
+  set_matrix(draft, arguments.b, g.b);
+  if (g.options->grouping != Grouping::none)
+    draft.bind(arguments.launch.schedule.group_sizes, {Slot::group_sizes});
+  if (!partial) {
+    set_output(draft, g);
+    list.launches.push_back(
+        draft.finish(source_of(setup.geometry, g, g.c.form(), epilogue_form(g), g.options->functor),
+                     setup.shape(processors_)));
+    return;
+  }
+  const Partials partials{setup.extents, setup.splits(), g.c.unit() != UnitStride::row};
+  const Address sums = workspace.take(partials.bytes());
+  set_matrix(draft, arguments.c, matrix_of(partials, sums));
+  arguments.split_stride = partials.split_stride();
+  const MatrixForm form{Number::f32, partials.row_major ? UnitStride::column : UnitStride::row};
+  list.launches.push_back(
+      draft.finish(source_of(setup.geometry, g, form, {}, {}), setup.shape(processors_)));
+  list.launches.push_back(reduction(g, partials, sums));
+}
+
+}  // namespace heddle::planner

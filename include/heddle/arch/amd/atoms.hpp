@@ -1,0 +1,148 @@
+// AMD's matrix instructions as atoms.
+#pragma once
+
+#include "heddle/arch/atom.hpp"
+
+namespace heddle::amd {
+
+/// Every operand and sum lies alike. Consecutive lanes go along `Across`. The groups of lanes that
+/// follow take turns along `Along`, `Run` positions each; lanes left over hold a copy.
+template <class Across, class Along, int Groups, int Run, int Copies = 1, class D>
+HEDDLE_FUNCTION constexpr auto interleaved(const D& tile) {
+  struct Turn;
+  struct Group;
+  struct InRun;
+  struct Copy;
+  return tile | split<Along, Turn, Group>(Int<Groups * Run>{}) |
+         split<Group, Group, InRun>(Int<Run>{}) | broadcast<Copy>(Int<Copies>{}) |
+         merge<dim::Lane, Copy, Group, Across>() | merge<dim::Value, Turn, InRun>();
+}
+
+template <class T, int Lanes, int Side, int Depth, int OperandValues, int OperandRun, int SumRun>
+struct SquareAtom {
+  using Input = T;
+  using Sum = float;
+  static constexpr int m = Side, n = Side, k = Depth;
+  static constexpr int operand_values = OperandValues, operand_run = OperandRun;
+  using Operand = Vec<T, OperandValues>;
+  using Sums = Vec<float, Side * Side / Lanes>;
+
+  template <class Row, class Along, class D>
+  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+    constexpr int groups = Depth / OperandValues;
+    return interleaved<Row, Along, groups, OperandRun, Lanes / Side / groups>(tile);
+  }
+  template <class Row, class Along, class D>
+  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
+    return a_layout<Row, Along>(tile);
+  }
+  template <class Row, class Column, class D>
+  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+    return interleaved<Column, Row, Lanes / Side, SumRun>(tile);
+  }
+};
+
+/// MFMA 16x16x16 or 32x32x8. `Widened` multiplies in f32, which keeps subnormals on gfx90a.
+template <class T, int Side, bool Widened = false>
+struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
+  static constexpr AtomKind kind = AtomKind::mfma;
+  static constexpr int instructions = Widened ? 4 : 1;
+
+  HEDDLE_DEVICE static void multiply(Vec<float, Side * Side / 64>& c, const Vec<T, 4>& a,
+                                     const Vec<T, 4>& b) {
+    if constexpr (Widened) {
+      HEDDLE_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        if constexpr (Side == 16) mfma_16x16x4(c, a[i], b[i]);
+        if constexpr (Side == 32) mfma_32x32x2(c, a[i], b[i]);
+      }
+    } else if constexpr (Side == 16) {
+      mfma_16x16x16(c, a, b);
+    } else {
+      mfma_32x32x8(c, a, b);
+    }
+  }
+};
+
+/// WMMA 16x16x16 of RDNA 3 or 4.
+template <class T, int Generation>
+struct Wmma : Choose<Generation == 3, SquareAtom<T, 32, 16, 16, 16, 16, 1>,
+                     SquareAtom<T, 32, 16, 16, 8, 4, 8>> {
+  static constexpr AtomKind kind = AtomKind::wmma;
+  static constexpr int instructions = 1;
+
+  template <int Values>
+  HEDDLE_DEVICE static void multiply(Vec<float, 8>& c, const Vec<T, Values>& a,
+                                     const Vec<T, Values>& b) {
+    wmma_16x16x16(c, a, b);
+  }
+};
+
+/// Several square atoms as one, dealt out so that each lane's values are neighbours in memory: the
+/// `RepeatK` atoms along K, and those along M or N where that is the contiguous dimension. The
+/// operands are exchanged, which gives a lane a run of a row of C instead of a column.
+template <class Base, int RepeatM, int RepeatN, int RepeatK>
+struct Stacked {
+  using Input = typename Base::Input;
+  using Sum = typename Base::Sum;
+  static constexpr AtomKind kind = Base::kind;
+  static constexpr int m = Base::m * RepeatM, n = Base::n * RepeatN, k = Base::k * RepeatK;
+  static constexpr int instructions = Base::instructions * RepeatM * RepeatN * RepeatK;
+
+  template <class Row, class Depth, class D>
+  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+    return operand<Row, Depth, RepeatM>(tile);
+  }
+  template <class Row, class Depth, class D>
+  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
+    return operand<Row, Depth, RepeatN>(tile);
+  }
+  template <class Row, class Column, class D>
+  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+    const auto dealt = tile | split<Row, BaseRow, WhichM>(Int<RepeatM>{}) |
+                       split<Column, BaseColumn, WhichN>(Int<RepeatN>{});
+    return Base::template c_layout<BaseColumn, BaseRow>(dealt) |
+           merge<dim::Value, WhichM, WhichN, dim::Value>();
+  }
+
+  template <class C, class A, class B>
+  HEDDLE_DEVICE static void multiply(C& c, const A& a, const B& b) {
+    constexpr int sums = Base::Sums::size;
+    HEDDLE_UNROLL
+    for (int step = 0; step < RepeatK; ++step) {
+      HEDDLE_UNROLL
+      for (int which = 0; which < RepeatM * RepeatN; ++which) {
+        auto part = c.template part<sums>(which * sums);
+        Base::multiply(part, b.template part<values>((which % RepeatN * RepeatK + step) * values),
+                       a.template part<values>((which / RepeatN * RepeatK + step) * values));
+        c.set_part(which * sums, part);
+      }
+    }
+  }
+
+ private:
+  struct BaseRow;
+  struct BaseColumn;
+  struct BaseDepth;
+  struct WhichM;
+  struct WhichN;
+  struct WhichK;
+  static constexpr int values = Base::operand_values;
+
+  // A and B reorder K alike, which changes only the order of the sum.
+  template <class Row, class Depth, int Repeat, class D>
+  HEDDLE_FUNCTION static constexpr auto operand(const D& tile) {
+    struct Group;
+    struct Turn;
+    struct InRun;
+    const auto dealt = tile | split<Row, BaseRow, WhichM>(Int<Repeat>{}) |
+                       split<Depth, Group, WhichK>(Int<RepeatK * values>{}) |
+                       split<WhichK, WhichK, Turn>(Int<values>{}) |
+                       split<Turn, Turn, InRun>(Int<Base::operand_run>{}) |
+                       merge<BaseDepth, Turn, Group, InRun>();
+    return Base::template a_layout<BaseRow, BaseDepth>(dealt) |
+           merge<dim::Value, WhichM, WhichK, dim::Value>();
+  }
+};
+
+}  // namespace heddle::amd

@@ -1,0 +1,43 @@
+// The atom that serves a number type on the build's target.
+#pragma once
+
+#include "heddle/arch/amd/atoms.hpp"
+#include "heddle/arch/nvidia/atoms.hpp"
+#include "heddle/block/atom_shape.hpp"
+#include "heddle/thread/dlops_atom.hpp"
+
+namespace heddle {
+
+namespace detail {
+template <class T, AtomRequest Request>
+HEDDLE_FUNCTION constexpr auto choose_atom() {
+  using Sum = Choose<Request.f16_sums && Same<T, f16>, f16, float>;
+  constexpr AtomKind kind =
+      Request.kind == AtomKind::automatic ? best_atom(build_target, number_of<T>) : Request.kind;
+  constexpr TileShape stack = atom_stacking(build_target, Request);
+  if constexpr (kind == AtomKind::wgmma) {
+    return nvidia::Wgmma<T, Sum>{};
+  } else if constexpr (kind == AtomKind::mma) {
+    return nvidia::Mma<T, Sum>{};
+  } else if constexpr (kind == AtomKind::mfma) {
+    constexpr bool widened = describe(build_target).flushes_subnormals && !Request.flush_subnormals;
+    return amd::Stacked<amd::Mfma<T, Request.side, widened>, stack.m, stack.n, stack.k>{};
+  } else if constexpr (kind == AtomKind::wmma) {
+    return amd::Stacked<amd::Wmma<T, build_target == Target::gfx1100 ? 3 : 4>, stack.m, stack.n,
+                        stack.k>{};
+  } else {
+    return Dlops<T, Request.a_k_major, Request.b_k_major>{};
+  }
+}
+
+template <class T, AtomRequest Request>
+struct Chosen {
+  using type = decltype(choose_atom<T, Request>());
+};
+}  // namespace detail
+
+/// `AtomFor<f16>` is the target's best for f16 operands that are contiguous along K.
+template <class T, AtomRequest Request = AtomRequest{}>
+using AtomFor = typename detail::Chosen<T, Request>::type;
+
+}  // namespace heddle

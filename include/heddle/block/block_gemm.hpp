@@ -1,0 +1,122 @@
+// The blockwise GEMM: a block's waves multiply two tiles of shared memory into a fragment.
+#pragma once
+
+#include "heddle/block/atom_choice.hpp"
+#include "heddle/block/fragment.hpp"
+#include "heddle/block/swizzled_tile.hpp"
+
+namespace heddle {
+
+template <class Atom, TileShape Shape, Grid Waves>
+class BlockGemm {
+ public:
+  using Input = typename Atom::Input;
+  using Sums = Fragment<typename Atom::Sum, Atom, Shape.m, Shape.n, Waves.m, Waves.n>;
+  template <bool KMajor>
+  using TileA = MatrixTile<Input, dim::M, dim::K, Shape.m, Shape.k, KMajor>;
+  template <bool KMajor>
+  using TileB = MatrixTile<Input, dim::N, dim::K, Shape.n, Shape.k, KMajor>;
+
+  static constexpr int threads = Waves.count() * wave_size;
+  /// Whether `multiply` returns while the tiles are still being read.
+  static constexpr bool asynchronous = Atom::kind == AtomKind::wgmma;
+
+  static_assert(Shape.m % (Waves.m * Atom::m) == 0 && Shape.n % (Waves.n * Atom::n) == 0 &&
+                    Shape.k % Atom::k == 0,
+                "heddle: the tile must be a whole number of atoms for each wave");
+  static_assert(!asynchronous || Waves.m % 4 == 0, "heddle: wgmma needs waves along M in fours");
+
+  /// sums += a b
+  template <class A, class B>
+  HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b) {
+    if constexpr (asynchronous) {
+      issue(wave, sums, a, b);
+    } else if constexpr (Atom::kind == AtomKind::dlops) {
+      // Unrolled whole, the FMAs would not fit the instruction cache.
+      constexpr int stretch = lesser(2 * Atom::k, Shape.k % (2 * Atom::k) == 0 ? Shape.k : Atom::k);
+      HEDDLE_NO_UNROLL
+      for (int k = 0; k < Shape.k; k += stretch) multiply_steps<stretch>(wave, sums, a, b, k);
+    } else {
+      multiply_steps<Shape.k>(wave, sums, a, b, 0);
+    }
+  }
+
+  /// Waits until all but the last `Pending` multiplies are done with their tiles and sums.
+  template <int Pending = 0>
+  HEDDLE_DEVICE static void wait([[maybe_unused]] Sums& sums) {
+    if constexpr (asynchronous) {
+      nvidia::wgmma_wait<Pending>();
+      if constexpr (Pending == 0) pin(sums);
+    }
+  }
+
+  /// Each thread that wrote to the tiles calls this before the barrier that precedes `multiply`.
+  HEDDLE_DEVICE static void publish_tiles() {
+    if constexpr (asynchronous) nvidia::async_proxy_fence();
+  }
+
+ private:
+  template <int Depth, class A, class B>
+  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, int first_k) {
+    HEDDLE_UNROLL
+    for (int step = 0; step < Depth; step += Atom::k) {
+      decltype(read_operand<Atom, dim::M>(a, 0, 0)) left[Sums::rows];
+      HEDDLE_UNROLL
+      for (int row = 0; row < Sums::rows; ++row) {
+        left[row] = read_operand<Atom, dim::M>(a, Sums::first_m(wave, row), first_k + step);
+      }
+      HEDDLE_UNROLL
+      for (int column = 0; column < Sums::columns; ++column) {
+        const auto right =
+            read_operand<Atom, dim::N>(b, Sums::first_n(wave, column), first_k + step);
+        HEDDLE_UNROLL
+        for (int row = 0; row < Sums::rows; ++row) {
+          auto part = sums.atom(row, column);
+          Atom::multiply(part, left[row], right);
+          sums.set_atom(row, column, part);
+        }
+      }
+    }
+  }
+
+  template <class A, class B>
+  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b) {
+    const u64 left = describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0));
+    const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
+    pin(sums);
+    nvidia::wgmma_fence();
+    HEDDLE_UNROLL
+    for (int k = 0; k < Shape.k; k += Atom::k) {
+      HEDDLE_UNROLL
+      for (int row = 0; row < Sums::rows; ++row) {
+        nvidia::wgmma<Input, Shape.n / Waves.n, !k_major<A>, !k_major<B>>(
+            sums.values[row], Atom::advance(left, byte_offset<dim::M, A>(Sums::first_m(0, row), k)),
+            Atom::advance(right, byte_offset<dim::N, B>(0, k)), true);
+      }
+    }
+    nvidia::wgmma_commit();
+  }
+
+  template <class TileType>
+  static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
+
+  /// For a corner in the first row of a swizzle's period, where it moves nothing.
+  template <class Row, class TileType>
+  HEDDLE_DEVICE static int byte_offset(int row, int k) {
+    return typename TileType::Layout{}.offset(at<Row, dim::K>(row, k)) * int{sizeof(Input)};
+  }
+  template <class Row, class TileType>
+  HEDDLE_DEVICE static u64 describe_at(TileType& tile, int row) {
+    const u64 whole =
+        Atom::template describe_tile<TileType::span, TileType::slab_bytes, k_major<TileType>>(
+            &tile);
+    return Atom::advance(whole, byte_offset<Row, TileType>(row, 0));
+  }
+
+  HEDDLE_DEVICE static void pin(Sums& sums) {
+    HEDDLE_UNROLL
+    for (int row = 0; row < Sums::rows; ++row) nvidia::pin_registers(sums.values[row]);
+  }
+};
+
+}  // namespace heddle

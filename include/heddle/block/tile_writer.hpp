@@ -1,0 +1,109 @@
+// Stores a fragment to global memory. Each wave passes it piece by piece through a small tile of
+// its own, which turns the lanes' scattered values into whole rows.
+#pragma once
+
+#include "heddle/block/fragment.hpp"
+#include "heddle/block/partition.hpp"
+#include "heddle/block/schedule.hpp"
+#include "heddle/block/swizzled_tile.hpp"
+#include "heddle/descriptor/cursor.hpp"
+
+namespace heddle {
+
+template <class Values, class V>
+class TileWriter {
+  using T = typename Values::Element;
+  static constexpr int wave_columns = Values::columns * Values::atom_n;
+  static constexpr int width = piece_width(wave_columns, Values::atom_n, sizeof(T));
+  static constexpr int pieces_across = ceil_div(wave_columns, width);
+  static constexpr bool row_major = !Same<typename V::Layout::Unit, dim::M>;
+
+ public:
+  using Staging = MatrixTile<T, dim::M, dim::N, Values::atom_m, width, row_major>;
+  static constexpr int pieces = Values::rows * pieces_across;
+
+  /// `aligned`: the output's vectors of 16 bytes are whole and aligned.
+  HEDDLE_DEVICE TileWriter(const V& output, bool aligned, Staging& staging, int wave)
+      : output_(output), aligned_(aligned), staging_(staging), wave_(wave) {}
+
+  /// `piece` need not be known at compile time.
+  HEDDLE_DEVICE void write(const Values& values, const Work& work, int piece) const {
+    const int m = Values::first_m(wave_, piece / pieces_across);
+    const int n = piece % pieces_across * width;
+    const int first_n = Values::first_n(wave_, 0);
+    const auto room =
+        at<dim::M, dim::N>(work.rows - m, lesser(work.columns - first_n, int{wave_columns}) - n);
+    if (get<dim::M>(room) <= 0 || get<dim::N>(room) <= 0) return;
+    HEDDLE_UNROLL
+    for (int which = 0; which < pieces; ++which) {
+      if (which == piece) stage(values, which);
+    }
+    arch::wave_sync();
+    Position corner = work.corner;
+    corner.m += m;
+    corner.n += first_n + n;
+    const auto place =
+        cursor(output_.descriptor(), index_in<V>(corner, at<dim::Split>(work.split)));
+    constexpr int length = 16 / sizeof(T);
+    const int across = get<X>(room);
+    if (aligned_ && (across >= Staging::width || across % length == 0)) {
+      copy_out<length>(place, room);
+    } else {
+      copy_out<1>(place, room);
+    }
+    arch::wave_sync();
+  }
+
+ private:
+  using X = typename Staging::Across;
+  using Y = typename Staging::Down;
+
+  HEDDLE_DEVICE void stage(const Values& values, int piece) const {
+    constexpr int atoms = width / Values::atom_n;
+    HEDDLE_UNROLL
+    for (int i = 0; i < atoms; ++i) {
+      const int column = piece % pieces_across * atoms + i;
+      if (column >= Values::columns) continue;
+      write_lanes<typename Values::Lanes>(staging_, at<dim::M, dim::N>(0, i * Values::atom_n),
+                                          values.atom(piece / pieces_across, column));
+    }
+  }
+
+  template <int Length, class Place, class Room>
+  HEDDLE_DEVICE void copy_out(Place place, const Room& room) const {
+    using Share = Partition<wave_size, Staging::width, Staging::height, Length>;
+    constexpr int batch = power_of_two_in(Share::passes, Length == 1 ? 8 : 4);
+    static_assert(batch % Share::passes_across == 0);
+    const int x = Share::x(lane_index());
+    const int rows = lesser<int>(get<Y>(room), Staging::height);
+    place.step(at<X, Y>(x, Share::y(lane_index())));
+    HEDDLE_NO_UNROLL
+    for (int first = 0; first < Share::passes; first += batch) {
+      const int y = Share::y(lane_index()) + first / Share::passes_across * Share::down;
+      const auto wanted = [&](int pass) {
+        return x + Share::dx(pass) < get<X>(room) && y + Share::dy(pass) < rows;
+      };
+      Vec<T, Length> held[batch];
+      HEDDLE_UNROLL
+      for (int pass = 0; pass < batch; ++pass) {
+        const int offset =
+            typename Staging::Layout{}.offset(at<X, Y>(x + Share::dx(pass), y + Share::dy(pass)));
+        held[pass] =
+            wanted(pass) ? staging_.view().template load<Length>(offset) : Vec<T, Length>{};
+      }
+      HEDDLE_UNROLL
+      for (int pass = 0; pass < batch; ++pass) {
+        const auto to = place.stepped(at<X, Y>(Share::dx(pass), Share::dy(pass)));
+        if (wanted(pass) && to.backed()) output_.store(to.offset(), held[pass]);
+      }
+      place.step(at<Y>(Int<Share::dy(batch)>{}));
+    }
+  }
+
+  V output_;
+  bool aligned_;
+  Staging& staging_;
+  int wave_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,58 @@
+// The tiled TMA loader: one thread has the copy engine load a tile, a box for each slab.
+#pragma once
+
+#include "heddle/arch/spaces.hpp"
+#include "heddle/block/schedule.hpp"
+#include "heddle/block/tma_operand.hpp"
+
+namespace heddle {
+
+/// `Sharers` blocks of a cluster need the same tile. Each loads its part of the rows for all.
+template <class TileType, class Row, int Sharers>
+class TmaLoader {
+  static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
+  static constexpr int part_height = TileType::height / Sharers;
+
+ public:
+  /// This block is number `part` of those whose ranks are the bits of `sharers`.
+  HEDDLE_DEVICE TmaLoader(const TmaOperand& operand, int part, u16 sharers)
+      : operand_(operand), first_row_(part * part_height), sharers_(sharers) {
+    nvidia::tma_prefetch_map(&operand.map);
+  }
+
+  HEDDLE_DEVICE void fill(TileType& tile, const Work& work, int k, nvidia::Mbarrier* full) const {
+    for_each_box(work, k, [&](int slab, const int (&corner)[5]) {
+      auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
+      if constexpr (Sharers == 1) {
+        nvidia::tma_load(to, &operand_.map, corner, full, operand_.hint);
+      } else {
+        nvidia::tma_multicast(to, &operand_.map, corner, full, operand_.hint, sharers_);
+      }
+    });
+  }
+
+  HEDDLE_DEVICE void prefetch(const Work& work, int k) const {
+    for_each_box(work, k,
+                 [&](int, const int (&corner)[5]) { nvidia::tma_prefetch(&operand_.map, corner); });
+  }
+
+ private:
+  template <class Body>
+  HEDDLE_DEVICE void for_each_box(const Work& work, int k, Body body) const {
+    const Position& at = work.corner;
+    const int row = Same<Row, dim::M> ? at.m : at.n;
+    const int* steps = operand_.batch_steps;
+    HEDDLE_UNROLL
+    for (int slab = 0; slab < TileType::width / TileType::slab_width; ++slab) {
+      body(slab,
+           {(k_major ? k : row) + slab * TileType::slab_width, (k_major ? row : k) + first_row_,
+            at.batch * steps[0], at.batch1 * steps[1], at.batch2 * steps[2]});
+    }
+  }
+
+  const TmaOperand& operand_;
+  int first_row_;
+  u16 sharers_;
+};
+
+}  // namespace heddle
