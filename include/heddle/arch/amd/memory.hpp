@@ -28,6 +28,7 @@ struct Access {
 }  // namespace detail
 
 HEDDLE_DEVICE char* shared_memory() {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initialiser
   extern __attribute__((shared, aligned(1024))) char heddle_shared_memory[];
   return heddle_shared_memory;
 }

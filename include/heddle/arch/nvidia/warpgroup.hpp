@@ -32,7 +32,7 @@
 #define HEDDLE_TO_120(X) HEDDLE_TO_112(X) X(112) X(113) X(114) X(115) X(116) X(117) X(118) X(119)
 #define HEDDLE_TO_128(X) HEDDLE_TO_120(X) X(120) X(121) X(122) X(123) X(124) X(125) X(126) X(127)
 
-#define HEDDLE_NAME(i) ", %" #i
+#define HEDDLE_OPERAND(i) ", %" #i
 #define HEDDLE_BIND_f(i) , "+f"(c.words[i])
 #define HEDDLE_BIND_r(i) , "+r"(c.words[i])
 #define HEDDLE_UNWRAP(...) __VA_ARGS__
@@ -41,7 +41,7 @@
 #define HEDDLE_WGMMA_NUMBERED(n, types, kind, at_a, at_b, at_keep, at_trans_a, at_trans_b)      \
   asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #at_keep ", 0;\n"                       \
                "wgmma.mma_async.sync.aligned.m64n" #n "k16." types                              \
-               " {%0" HEDDLE_TO_##at_a(HEDDLE_NAME) "}, %" #at_a ", %" #at_b ", keep, 1, 1, %"  \
+               " {%0" HEDDLE_TO_##at_a(HEDDLE_OPERAND) "}, %" #at_a ", %" #at_b ", keep, 1, 1, %"  \
                #at_trans_a ", %" #at_trans_b "; }"                                              \
                : "+" #kind(c.words[0]) HEDDLE_TO_##at_a(HEDDLE_BIND_##kind)                     \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposedA}), "n"(int{TransposedB}))
