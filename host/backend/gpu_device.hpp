@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <mutex>
@@ -63,7 +62,7 @@ class GpuDevice : public Device {
     const BesideCapture scope(context_);
     Pointer memory{};
     api().allocate(&memory, std::max<std::size_t>(bytes, 1));
-    return std::bit_cast<void*>(memory);
+    return reinterpret_cast<void*>(memory);
   }
 
   void release(void* memory) noexcept final {
@@ -75,7 +74,7 @@ class GpuDevice : public Device {
     const BesideCapture scope(context_);
     Pointer memory{};
     api().allocate_from_pool(&memory, std::max<std::size_t>(bytes, 1), pool(), native(stream));
-    return std::bit_cast<void*>(memory);
+    return reinterpret_cast<void*>(memory);
   }
 
   void release_on(void* memory, Stream stream) noexcept final {
@@ -172,7 +171,9 @@ class GpuDevice : public Device {
     Owned<typename Api::Executable, &Api::destroy_executable> executable_;
   };
 
-  static Pointer pointer(const void* address) { return std::bit_cast<Pointer>(address); }
+  static Pointer pointer(const void* address) {
+    return reinterpret_cast<Pointer>(const_cast<void*>(address));
+  }
   static Api::Stream native(Stream stream) { return static_cast<Api::Stream>(stream); }
 
   static Event make_event() {

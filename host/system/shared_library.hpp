@@ -29,4 +29,4 @@ class SharedLibrary {
 /// Declares `member` as the function `name` of the enclosing struct's `library`. A vendor's header
 /// may define `name` as a macro for a versioned symbol.
 #define HEDDLE_IMPORT(member, name) \
-  std::add_pointer_t<decltype(name)> member = library.find<decltype(name)>(HEDDLE_QUOTE(name))
+  std::add_pointer_t<decltype(name)> member { library.find<decltype(name)>(HEDDLE_QUOTE(name)) }

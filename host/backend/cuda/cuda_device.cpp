@@ -76,7 +76,7 @@ class CudaDevice final : public GpuDevice<CudaApi> {
     std::array<void*, which.size()> values = {&type, &managed, &ordinal};
     const BesideCapture scope(context());
     if (!api().pointer_attributes.attempt(which.size(), which.data(), values.data(),
-                                          std::bit_cast<CUdeviceptr>(address))) {
+                                          reinterpret_cast<CUdeviceptr>(address))) {
       return false;
     }
     if (managed != 0 || type == CU_MEMORYTYPE_HOST) return true;
