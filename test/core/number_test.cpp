@@ -31,7 +31,7 @@ struct Format {
   double limited(double value) const {
     if (value == 0 && !has_negative_zero) return 0;
     if (std::abs(value) <= largest) return value;
-    return has_infinity ? std::copysign(HUGE_VAL, value) : std::nan("");
+    return has_infinity ? value * HUGE_VAL : std::nan("");
   }
 
   double rounded(double value) const {
