@@ -88,7 +88,7 @@ HEDDLE_FUNCTION constexpr auto split(Length inner_length) {
   return detail::transform<Dims<Name>, Dims<Outer, Inner>>([=](const auto& from) {
     const auto length = from.template length<Name>();
     const auto inner = as_signed(inner_length);
-    constexpr bool exact = requires { requires Same<decltype(length % inner), Int<0>>; };
+    constexpr bool exact = Same<decltype(length % inner), Int<0>>;
     constexpr auto reach = exact ? detail::Reach::inside : detail::Reach::perhaps_outside;
     return detail::stack(
         from, detail::affine<Dims<Name>, reach, sizeof(+length) == 8>(
