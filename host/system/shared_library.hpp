@@ -28,5 +28,7 @@ class SharedLibrary {
 #define HEDDLE_QUOTE(name) #name
 /// Declares `member` as the function `name` of the enclosing struct's `library`. A vendor's header
 /// may define `name` as a macro for a versioned symbol.
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator
 #define HEDDLE_IMPORT(member, name) \
-  std::add_pointer_t<decltype(name)> member { library.find<decltype(name)>(HEDDLE_QUOTE(name)) }
+  std::add_pointer_t<decltype(name)> member = library.find<decltype(name)>(HEDDLE_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)
