@@ -6,6 +6,7 @@
 
 #include "heddle/tuner.hpp"
 #include "suite_file.hpp"
+#include "types/activation_name.hpp"
 #include "values.hpp"
 
 namespace heddle::profiler {

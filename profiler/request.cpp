@@ -6,13 +6,10 @@
 #include <numeric>
 
 #include "reference/scratch.hpp"
-#include "types/names.hpp"
+#include "types/activation_name.hpp"
 
 namespace heddle::profiler {
 namespace {
-
-constexpr std::string_view activation_names[] = {"none", "relu",      "relu6",
-                                                 "gelu", "gelu_tanh", "silu"};
 
 std::int64_t extent(std::string_view name, std::optional<std::int64_t> given,
                     const std::vector<int>& groups = {}) {
@@ -60,10 +57,6 @@ Grouping grouping_of(const GemmRequest& request) {
 }
 
 }  // namespace
-
-Activation parse_activation(std::string_view name) {
-  return static_cast<Activation>(index_of_name("activation", name, activation_names));
-}
 
 GemmProblem shape_of(const GemmRequest& request) {
   const std::int64_t m = extent("m", request.m, request.group_m);

@@ -33,8 +33,6 @@ GemmProblem shape_of(const GemmRequest& request);
 /// The command line, with the options in one order and the defaults left out.
 std::string to_string(const GemmRequest& request);
 
-Activation parse_activation(std::string_view name);
-
 /// What any command takes.
 struct Settings {
   std::string target{};  ///< empty for the default device

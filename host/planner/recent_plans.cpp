@@ -51,8 +51,8 @@ void append_all(std::string& key, const Ts&... values) {
 
 void planner::forget_recent_plans() { ++generation; }
 
-void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options,
-          Stream stream, Device& device) {
+const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
+                                 const GemmOptions& options, Device& device) {
   thread_local RecentPlans plans;
   thread_local std::string key;
   key.clear();
@@ -67,10 +67,13 @@ void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& 
     append(key, tensor->strides.data(), rank);
   }
   key += options.functor;
-  plans.find(key, [&] { return plan({a, b, c, options}, {}, device); })
-      .run({a.data, b.data, c.data, options.bias.data, options.row_bias.data, options.residual.data,
-            options.group_sizes.data},
-           nullptr, stream);
+  return plans.find(key, [&] { return plan({a, b, c, options}, {}, device); });
+}
+
+void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options,
+          Stream stream, Device& device) {
+  planner::recent_plan(a, b, c, options, device)
+      .run(planner::pointers_of(a, b, c, options), nullptr, stream);
 }
 
 }  // namespace heddle

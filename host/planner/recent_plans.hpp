@@ -1,7 +1,25 @@
 // The plans that one-call GEMMs keep.
 #pragma once
 
+#include "heddle/gemm.hpp"
+
 namespace heddle::planner {
+
+/// The plan of an earlier call with the same shapes, or a new one. The reference holds until the
+/// thread's next call. Run it with `pointers_of`, since it remembers the first call's pointers.
+const Plan& recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
+                        const GemmOptions& options, Device& device);
+
+inline GemmPointers pointers_of(const Tensor& a, const Tensor& b, const Tensor& c,
+                                const GemmOptions& options) {
+  return {a.data,
+          b.data,
+          c.data,
+          options.bias.data,
+          options.row_bias.data,
+          options.residual.data,
+          options.group_sizes.data};
+}
 
 /// Makes later calls plan anew, as they must once a tuned choice has been saved.
 void forget_recent_plans();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/recent_plans.hpp"
 #include "tuner/sweep.hpp"
 #include "tuner/tuning_file.hpp"
 
@@ -83,6 +84,7 @@ TuneResult tune(const GemmProblem& problem, const TuneOptions& options, Device& 
   if (options.save && !is_narrowed(options.plan)) {
     try {
       save_tuned_choice(problem, device.info(), result.winner);
+      planner::forget_recent_plans();
     } catch (const Error& error) {
       result.save_error = error.what();
     }

@@ -24,14 +24,6 @@ std::unique_ptr<Blas> open_blas(Device& device) {
   throw Error(std::string("the profiler was built without ") + (nvidia ? "cuBLASLt" : "hipBLASLt"));
 }
 
-/// Never closed, since a driver may shut down before static destructors run.
-const Blas& blas_of(Device& device) {
-  static auto& opened = *new std::map<Device*, std::unique_ptr<Blas>>;
-  std::unique_ptr<Blas>& blas = opened[&device];
-  if (!blas) blas = open_blas(device);
-  return *blas;
-}
-
 bool has_epilogue(const GemmOptions& options) {
   return options.bias.present() || options.row_bias.present() || options.residual.present() ||
          options.activation != Activation::none;
@@ -147,6 +139,14 @@ Baseline fastest_verified(const Blas& blas, Trial& trial, const Stopwatch& stopw
 }
 
 }  // namespace
+
+/// Never closed, since a driver may shut down before static destructors run.
+const Blas& blas_of(Device& device) {
+  static auto& opened = *new std::map<Device*, std::unique_ptr<Blas>>;
+  std::unique_ptr<Blas>& blas = opened[&device];
+  if (!blas) blas = open_blas(device);
+  return *blas;
+}
 
 Baseline fastest_baseline(Trial& trial, std::span<const int> group_sizes,
                           const Stopwatch& stopwatch) {

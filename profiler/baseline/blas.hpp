@@ -52,6 +52,9 @@ class Blas {
   }
 };
 
+/// The library of the GPU's vendor. Raises if it is missing.
+const Blas& blas_of(Device& device);
+
 // Each loads its library, and raises if that is missing.
 std::unique_ptr<Blas> open_cublas(Device& device);
 std::unique_ptr<Blas> open_hipblas(Device& device);
