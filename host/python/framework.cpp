@@ -1,0 +1,119 @@
+#include "python/framework.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+namespace heddle::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+nb::handle adapters() {
+  static const nb::handle module = nb::module_::import_("heddle._frameworks").release();
+  return module;
+}
+
+bool is(nb::dlpack::dtype dtype, Code code, int bits) {
+  return dtype.code == static_cast<int>(code) && dtype.bits == bits && dtype.lanes == 1;
+}
+
+DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
+  if (is(dtype, Code::Float, 16)) return DataType::f16;
+  if (is(dtype, Code::Bfloat, 16)) return DataType::bf16;
+  if (is(dtype, Code::Float, 32)) return DataType::f32;
+  if (is(dtype, Code::Int, 32)) return DataType::i32;
+  const std::string own_name =
+      nb::hasattr(array, "dtype")
+          ? dtype_name(array.attr("dtype"))
+          : fmt::format("DLPack type {} of {} bits", dtype.code, dtype.bits);
+  // NumPy and CuPy export bfloat16 only as its bits.
+  if (is(dtype, Code::UInt, 16) && own_name == "bfloat16") return DataType::bf16;
+  throw nb::type_error(
+      fmt::format("{} is {}; heddle takes float16, bfloat16 and float32, and int32 group sizes",
+                  name, own_name)
+          .c_str());
+}
+
+}  // namespace
+
+std::string dtype_name(nb::handle dtype) {
+  return nb::str(adapters().attr("dtype_name")(dtype)).c_str();
+}
+
+Array Framework::describe(const dlpack::Tensor& exported, nb::handle array,
+                          const char* name) const {
+  const auto rank = static_cast<std::size_t>(exported.ndim);
+  const auto data = reinterpret_cast<std::uintptr_t>(exported.data) + exported.byte_offset;
+  return {Tensor(reinterpret_cast<void*>(data), type_of(exported.dtype, array, name),
+                 std::span(exported.shape, rank),
+                 std::span(exported.strides, exported.strides == nullptr ? 0 : rank)),
+          place_of(exported, name)};
+}
+
+void Framework::refuse(nb::python_error& cause, const char* name) {
+  nb::raise_from(cause, PyExc_TypeError, "%s cannot be read in place: %s", name,
+                 nb::str(cause.value()).c_str());
+}
+
+Array Framework::read(nb::handle array, const char* name) const {
+  nb::object capsule;
+  try {
+    capsule = adapter_.attr("export")(array);
+  } catch (nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    refuse(error, name);
+  }
+  // The capsule is left unconsumed, so it calls the producer's deleter itself.
+  const auto content = [&](const char* kind) {
+    return PyCapsule_IsValid(capsule.ptr(), kind) != 0 ? PyCapsule_GetPointer(capsule.ptr(), kind)
+                                                       : nullptr;
+  };
+  using Versioned = dlpack::VersionedTensor;
+  const auto* versioned = static_cast<const Versioned*>(content("dltensor_versioned"));
+  const auto* exported = versioned != nullptr && versioned->version.known()
+                             ? &versioned->tensor
+                             : static_cast<const dlpack::Tensor*>(content("dltensor"));
+  if (exported == nullptr)
+    throw nb::type_error(fmt::format("{} exports no capsule of DLPack 0 or 1", name).c_str());
+
+  Array result = describe(*exported, array, name);
+  result.writable =
+      versioned == nullptr || (versioned->flags & (Versioned::read_only | Versioned::copied)) == 0;
+  result.owner = std::move(capsule);
+  // CuPy divides byte strides as unsigned numbers. Multiplying back restores a negative one.
+  const int size = size_of(result.tensor.type);
+  for (std::int64_t& stride : std::span(result.tensor.strides).first(result.tensor.rank))
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size) / size;
+  return result;
+}
+
+nb::object Framework::empty(nb::handle like, const nb::tuple& shape, bool as_f32) const {
+  return adapter_.attr("empty")(like, shape, as_f32);
+}
+
+Stream Framework::current_stream(const Place& place) const {
+  return reinterpret_cast<Stream>(
+      nb::cast<std::uintptr_t>(adapter_.attr("current_stream")(place.ordinal)));
+}
+
+const Framework& framework_of(nb::handle array, const char* name) {
+  // Guarded by the GIL. Never destroyed, since the interpreter ends before static destructors run.
+  static auto& known = *new std::unordered_map<PyObject*, std::unique_ptr<Framework>>;
+  const nb::handle type = array.type();
+  if (const auto found = known.find(type.ptr()); found != known.end()) return *found->second;
+
+  if (!nb::hasattr(array, "__dlpack__")) {
+    throw nb::type_error(
+        fmt::format("{} must be a NumPy, PyTorch, CuPy or other DLPack array, not {}", name,
+                    nb::type_name(type).c_str())
+            .c_str());
+  }
+  nb::object adapter = adapters().attr("adapter_for")(type);
+  std::unique_ptr<Framework> framework = nb::isinstance(adapter, adapters().attr("Torch"))
+                                             ? torch_framework(std::move(adapter))
+                                             : std::make_unique<Framework>(std::move(adapter));
+  return *known.try_emplace(type.inc_ref().ptr(), std::move(framework)).first->second;
+}
+
+}  // namespace heddle::python

@@ -1,0 +1,118 @@
+"""What the extension asks of each array library."""
+
+import functools
+import sys
+from typing import Any
+
+HOST = 1  # DLPack's device type
+
+
+def dtype_name(dtype: object) -> str:
+    """The name of a string, a scalar type or any library's dtype, as in "float16"."""
+    return str(getattr(dtype, "__name__", dtype)).rpartition(".")[2]
+
+
+def capsule_of(array: Any, **keywords: int) -> object:
+    try:
+        return array.__dlpack__(max_version=(1, 0), **keywords)
+    except TypeError:  # a producer from before DLPack 1.0
+        return array.__dlpack__(**keywords)
+
+
+def exportable(array: Any) -> Any:
+    """NumPy's and CuPy's bfloat16, which is that of ml_dtypes, has no DLPack type."""
+    return array.view("uint16") if array.dtype.type.__name__ == "bfloat16" else array
+
+
+class Adapter:
+    """Any DLPack producer. Its streams are unknown, so it is asked to make its data ready on the
+    default stream, and the call waits for the result."""
+
+    shares_stream = False
+
+    def export(self, array: Any) -> object:
+        return capsule_of(array)
+
+    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+        if hasattr(like, "__array_namespace__"):
+            library = like.__array_namespace__()
+            dtype = library.float32 if as_f32 else like.dtype
+            return library.empty(shape, dtype=dtype, device=like.device)
+        if like.__dlpack_device__()[0] != HOST:
+            raise TypeError(f"heddle cannot make a new {type(like).__name__}: pass out")
+        import numpy
+
+        return numpy.empty(shape, "float32" if as_f32 else numpy.from_dlpack(like).dtype)
+
+    def current_stream(self, device: int) -> int:
+        return 0
+
+    def note_write(self, array: Any) -> None:
+        """Told of each `out` that was written."""
+
+    def scalar(self, array: Any) -> Any:
+        """What the library's own matmul would return for this array of no dimensions."""
+        return array
+
+
+class Library(Adapter):
+    shares_stream = True
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+
+
+class NumPy(Library):
+    def export(self, array: Any) -> object:
+        if isinstance(array, self.module.ma.MaskedArray):
+            raise BufferError("its mask would be ignored")
+        return capsule_of(exportable(array))
+
+    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+        return self.module.empty(shape, "float32" if as_f32 else like.dtype)
+
+    def scalar(self, array: Any) -> Any:
+        return array[()]
+
+
+class CuPy(Library):
+    def export(self, array: Any) -> object:
+        return capsule_of(exportable(array), stream=-1)  # no event: heddle uses CuPy's stream
+
+    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+        with like.device:
+            return self.module.empty(shape, "float32" if as_f32 else like.dtype)
+
+    def current_stream(self, device: int) -> int:
+        return int(self.module.cuda.get_current_stream(device).ptr)
+
+
+class Torch(Library):
+    """torch_framework.cpp does the rest, and most of this too where PyTorch has the C interface."""
+
+    def export(self, array: Any) -> object:
+        return self.module.to_dlpack(array)
+
+    def current_stream(self, device: int) -> int:
+        return int(self.module.cuda.current_stream(device).cuda_stream)
+
+    def note_write(self, array: Any) -> None:
+        self.module.autograd.graph.increment_version(
+            array
+        )  # autograd may have saved the old values
+
+
+LIBRARIES = {"numpy": ("ndarray", NumPy), "cupy": ("ndarray", CuPy), "torch": ("Tensor", Torch)}
+
+
+@functools.cache
+def adapter_of_library(name: str) -> Adapter:
+    """One object for each library, by which the extension tells libraries apart."""
+    return LIBRARIES[name][1](sys.modules[name]) if name in LIBRARIES else Adapter()
+
+
+def adapter_for(array_type: type) -> Adapter:
+    for name, (type_name, _) in LIBRARIES.items():
+        if issubclass(array_type, getattr(sys.modules.get(name), type_name, ())):
+            return adapter_of_library(name)
+    return adapter_of_library("")

@@ -1,0 +1,73 @@
+// PyTorch, with no Python code on the way of a call. Before version 2.11 it lacks DLPack's C
+// interface, and the adapter serves.
+#include <fmt/core.h>
+
+#include "python/framework.hpp"
+
+namespace heddle::python {
+namespace {
+
+const dlpack::ExchangeApi* exchange_api_of(nb::handle type) {
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  constexpr const char* kind = "dlpack_exchange_api";
+  if (PyCapsule_IsValid(capsule.ptr(), kind) == 0) return nullptr;
+  const auto* api = static_cast<dlpack::ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kind));
+  return api->version.known() ? api : nullptr;
+}
+
+class TorchFramework final : public Framework {
+ public:
+  using Framework::Framework;
+
+  Array read(nb::handle array, const char* name) const override {
+    // DLPack carries neither fact. Conjugation needs no check, since complex types are refused.
+    if (nb::getattr(array, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
+      throw Error(fmt::format(
+          "{} requires grad, but heddle records no gradients: detach it, or use torch.no_grad()",
+          name));
+    }
+    if (is_neg_(array).is(Py_True))
+      throw Error(fmt::format("{} is a lazily negated view: call resolve_neg() on it", name));
+    if (api_ == nullptr) return Framework::read(array, name);
+
+    dlpack::Tensor exported;
+    if (api_->export_borrowed(array.ptr(), &exported) != 0) {
+      nb::python_error error;
+      refuse(error, name);
+    }
+    return describe(exported, array, name);
+  }
+
+  /// The C interface has an allocator too, but its tensors own foreign storage: they cannot be
+  /// resized, and record_stream ignores them.
+  nb::object empty(nb::handle like, const nb::tuple& shape, bool as_f32) const override {
+    return as_f32 ? new_empty_(like, shape, nb::arg("dtype") = float32_) : new_empty_(like, shape);
+  }
+
+  Stream current_stream(const Place& place) const override {
+    if (api_ == nullptr) return Framework::current_stream(place);
+    void* stream = nullptr;
+    if (api_->current_stream(place.type, place.ordinal, &stream) != 0) throw nb::python_error();
+    return stream;
+  }
+
+  bool lends_workspace() const override { return true; }
+
+ private:
+  nb::module_ torch_ = nb::module_::import_("torch");
+  nb::object tensor_ = torch_.attr("Tensor");
+  nb::object float32_ = torch_.attr("float32");
+  nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
+  nb::object is_neg_ = tensor_.attr("is_neg");
+  nb::object new_empty_ = tensor_.attr("new_empty");
+  nb::object requires_grad_ = nb::steal(PyUnicode_InternFromString("requires_grad"));
+  const dlpack::ExchangeApi* api_ = exchange_api_of(tensor_);
+};
+
+}  // namespace
+
+std::unique_ptr<Framework> torch_framework(nb::object adapter) {
+  return std::make_unique<TorchFramework>(std::move(adapter));
+}
+
+}  // namespace heddle::python

@@ -1,0 +1,39 @@
+"""What the tests of the Python module share."""
+
+import importlib
+import importlib.util
+import unittest
+from typing import Any
+
+import numpy as np
+
+# Twice the rounding of each output type, as a share of the largest result.
+TOLERANCE = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-18}
+
+
+def optional(name: str) -> Any:
+    return importlib.import_module(name) if importlib.util.find_spec(name) else None
+
+
+def exact(array: Any) -> np.ndarray:
+    """Any library's array as float64 on the host."""
+    if hasattr(array, "detach"):
+        return array.detach().cpu().double().numpy()
+    return np.asarray(array.get() if hasattr(array, "get") else array).astype(np.float64)
+
+
+class ArrayTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.rng = np.random.default_rng(7)
+
+    def random(self, *shape: int, dtype: Any = np.float16) -> np.ndarray:
+        return np.asarray(self.rng.uniform(-1, 1, shape)).astype(dtype)
+
+    def assert_close(self, actual: Any, expected: np.ndarray) -> None:
+        self.assertEqual(tuple(actual.shape), expected.shape)
+        tolerance = TOLERANCE[str(actual.dtype).removeprefix("torch.")]
+        allowed = tolerance * np.abs(expected).max(initial=0)
+        np.testing.assert_allclose(exact(actual), expected, rtol=0, atol=allowed)
+
+    def assert_product(self, actual: Any, a: Any, b: Any) -> None:
+        self.assert_close(actual, exact(a) @ exact(b))
