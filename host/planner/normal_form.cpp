@@ -138,33 +138,60 @@ NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
   return g;
 }
 
-/// A launch of the smallest tiles must still be able to count them.
-bool fits_one_launch(const GemmExtents& e) {
-  return std::max(e.m, e.n) <= max_extent &&
-         ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices() <= max_extent / 64;
+/// AMD counts a grid's threads in 32 bits. No config has over 1024 for each 64 x 64 of the output.
+constexpr i64 most_tiles = (i64{1} << 22) - 1;
+static_assert(most_tiles * 64 <= max_extent);
+
+i64 tiles_of(const GemmExtents& e) { return ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices(); }
+
+/// Groups along M share their rows, and a grid of fixed size, so only their tiles must be counted.
+void check_one_grouped_launch(const NormalGemm& g) {
+  const GemmExtents e = g.extents();
+  const bool fits =
+      std::max({e.m, e.n, e.matrices()}) <= max_extent &&
+      (g.options->grouping == Grouping::k
+           ? tiles_of(e) <= most_tiles
+           : (ceil_div(e.m, 64) + e.matrices()) * ceil_div(e.n, 64) <= max_extent / 64);
+  if (!fits) {
+    throw Error(
+        "a grouped GEMM is limited to extents under 2^31 - 65536, and to 2^25 tiles of 64 x 64 "
+        "for groups along m or 2^22 along k");
+  }
 }
 
-void cut(const NormalGemm& g, std::vector<NormalGemm>& pieces) {
+/// Rows in multiples of this keep every operand's alignment.
+constexpr i64 row_quantum = 1024;
+
+/// Cuts into equal parts and a shorter last one, so that a plan for the first serves them all.
+void cut(NormalGemm g, std::vector<NormalGemm>& pieces) {
   if (g.batch.size() > launch_batch_rank) {
     const auto shortest =
         static_cast<std::size_t>(std::ranges::min_element(g.batch) - g.batch.begin());
     for (i64 i = 0; i < g.batch[shortest]; ++i) cut(batch_range(g, shortest, i, 1), pieces);
-  } else if (fits_one_launch(g.extents())) {
+    return;
+  }
+  const GemmExtents e = g.extents();
+  const i64 tiles = tiles_of(e);
+  if (tiles <= most_tiles) {
     pieces.push_back(g);
-  } else if (g.options->grouping != Grouping::none) {
-    throw Error(
-        "a grouped GEMM is limited to extents under 2^31 - 65536 and to 2^25 tiles of 64 x 64");
   } else if (!g.batch.empty()) {
-    const i64 whole = g.batch.back(), half = ceil_div(whole, 2);
-    cut(batch_range(g, g.batch.size() - 1, 0, half), pieces);
-    cut(batch_range(g, g.batch.size() - 1, half, whole - half), pieces);
+    const i64 whole = g.batch.back(), part = std::max<i64>(most_tiles / (tiles / whole), 1);
+    for (i64 first = 0; first < whole; first += part)
+      cut(batch_range(g, g.batch.size() - 1, first, std::min(part, whole - first)), pieces);
   } else {
-    const bool tall = g.c.rows >= g.c.columns;
-    const NormalGemm upright = tall ? g : g.exchange();
-    const i64 whole = upright.c.rows, half = round_up(whole / 2, 1024);
-    for (const NormalGemm& part :
-         {row_range(upright, 0, half), row_range(upright, half, whole - half)})
-      cut(tall ? part : part.exchange(), pieces);
+    const bool tall = e.m >= e.n;
+    if (!tall) g = g.exchange();
+    const i64 whole = g.c.rows, most_rows = most_tiles / ceil_div(g.c.columns, 64) * 64;
+    i64 part = std::max(most_rows / row_quantum, i64{1}) * row_quantum;
+    // A single row has no stride, and might count as another layout.
+    while (whole % part == 1 && part > row_quantum) part -= row_quantum;
+    // Where a's vectors run along the rows, the last part decides how long they can be.
+    if (g.a.unit() == UnitStride::row)
+      g.a.alignment = power_of_two_in(whole * bytes_of(g.a.number), g.a.alignment);
+    for (i64 first = 0; first < whole; first += part) {
+      const NormalGemm rows = row_range(g, first, std::min(part, whole - first));
+      cut(tall ? rows : rows.exchange(), pieces);
+    }
   }
 }
 
@@ -231,12 +258,14 @@ std::vector<NormalGemm> normalise(const GemmProblem& problem) {
     throw Error(
         "a functor's positions are 32-bit, so m, n and the batch must be under 2^31 - 65536");
   }
-  if (problem.options.grouping == Grouping::none) {
-    for (int side = 0; side < 2; ++side) {
-      while (join_batches(g) || fold_batch(g)) {
-      }
-      g = g.exchange();
+  if (problem.options.grouping != Grouping::none) {
+    check_one_grouped_launch(g);
+    return {g};
+  }
+  for (int side = 0; side < 2; ++side) {
+    while (join_batches(g) || fold_batch(g)) {
     }
+    g = g.exchange();
   }
   std::vector<NormalGemm> pieces;
   cut(g, pieces);

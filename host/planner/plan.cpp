@@ -45,16 +45,13 @@ void Plan::run(const GemmPointers& given, void* workspace, Stream stream) const 
   for (int slot = 0; slot < planner::tensor_slots; ++slot) {
     if (pointers[slot] == nullptr) pointers[slot] = state_->planned[slot];
   }
-  state_->check(pointers, device);
+  state_->check(pointers, workspace == nullptr ? 0 : workspace_bytes(), device);
 
   const auto release = [&](void* memory) { device.release_on(memory, stream); };
   std::unique_ptr<void, decltype(release)> own_workspace(nullptr, release);
   if (workspace_bytes() > 0 && workspace == nullptr) {
     own_workspace.reset(device.allocate_on(workspace_bytes(), stream));
     pointers.back() = own_workspace.get();
-  } else if (workspace_bytes() > 0 &&
-             (planner::alignment_of(workspace) < 16 || !device.reaches(workspace))) {
-    throw Error("the workspace must be the device's memory, aligned to 16 bytes");
   }
   const std::vector<Launch>& launches = state_->decision.list.launches;
   for (std::size_t i = 0; i < launches.size(); ++i)

@@ -43,7 +43,12 @@ PointerCheck::PointerCheck(const GemmProblem& problem) {
   }
 }
 
-void PointerCheck::operator()(const SlotPointers& pointers, Device& device) const {
+void PointerCheck::operator()(const SlotPointers& pointers, std::size_t workspace_bytes,
+                              Device& device) const {
+  Footprint workspace{.data = pointers.back()};
+  workspace.add(static_cast<i64>(workspace_bytes), 1);
+  if (workspace_bytes > 0 && (alignment_of(workspace.data) < 16 || !device.reaches(workspace.data)))
+    throw Error("the workspace must be the device's memory, aligned to 16 bytes");
   Footprint output;
   for (const Use& use : uses_) {
     const void* pointer = pointers.at(use.slot);
@@ -65,6 +70,7 @@ void PointerCheck::operator()(const SlotPointers& pointers, Device& device) cons
     }
     Footprint footprint = use.footprint;
     footprint.data = pointer;
+    if (overlap(workspace, footprint)) throw Error(fmt::format("the workspace overlaps {}", name));
     if (&use == &uses_.front()) {
       output = footprint;
     } else if (!(use.may_be_output && pointer == output.data) && overlap(output, footprint)) {

@@ -19,7 +19,8 @@ class PointerCheck {
  public:
   explicit PointerCheck(const GemmProblem& problem);
 
-  void operator()(const SlotPointers& pointers, Device& device) const;
+  /// `workspace_bytes` is zero unless the workspace is the caller's.
+  void operator()(const SlotPointers& pointers, std::size_t workspace_bytes, Device& device) const;
 
  private:
   struct Use {
