@@ -43,10 +43,10 @@ class GemmOp {
     if (nothing_to_do()) return nullptr;
     const GemmExtents e = extents();
     if (greater(greater(e.m, e.n), greater(e.k, e.matrices())) > max_extent ||
-        setup().units() * geometry.config.cluster.count() > max_extent ||
+        setup().units() * geometry.config.cluster.count() > most_blocks ||
         (geometry.splits_in_workspace() && !partials().countable())) {
-      return "an extent, the batch or the number of tiles is 2^31 - 65536 or more: use the runtime "
-             "call";
+      return "an extent, the batch or the number of tiles is too large for one launch: use the "
+             "runtime call";
     }
     return setup().why_unreadable(operand_a(), operand_b());
   }
@@ -67,6 +67,10 @@ class GemmOp {
       if (!arch::reaches(workspace) || reinterpret_cast<u64>(workspace) % 16 != 0) {
         throw Error("a split GEMM needs workspace_bytes() of device memory, aligned to 16 bytes");
       }
+      Footprint scratch{.data = workspace};
+      scratch.add(workspace_bytes(), 1);
+      if (overlap(scratch, footprint_of(c_)) || overlaps_inputs(scratch))
+        throw Error("the workspace overlaps a, b or c");
       auto* sums = static_cast<float*>(workspace);
       multiply(partial_view(sums), Chain<>{}, true, stream);
       const ReductionLaunch launch = partials().launch(sums, aligned);
@@ -78,6 +82,11 @@ class GemmOp {
   }
 
  private:
+  // AMD counts a grid's threads in 32 bits.
+  static constexpr i64 most_blocks = describe(build_target).vendor == Vendor::amd
+                                         ? 0xffffffffLL / greater(geometry.threads(), 2)
+                                         : max_extent;
+
   GemmExtents extents() const {
     return {c_.template length<M>(),
             c_.template length<N>(),
@@ -99,10 +108,11 @@ class GemmOp {
 
   template <class... Names>
   bool agree_with_c(Dims<Names...>) const {
-    const auto agree = [](i64 x, i64 y) { return x < 0 || x == y; };
-    return ((agree(length_or<Names>(a_, -1), length_or<Names>(c_, 1)) &&
-             agree(length_or<Names>(b_, -1), length_or<Names>(c_, 1))) &&
-            ...);
+    const auto agrees = [&]<class Name>(Dims<Name>) {
+      const i64 length = length_or<Name>(c_, 1);
+      return length_or<Name>(a_, length) == length && length_or<Name>(b_, length) == length;
+    };
+    return (agrees(Dims<Names>{}) && ...);
   }
 
   const char* why_wrong() const {
@@ -115,11 +125,12 @@ class GemmOp {
       return "c differs from a in the length of M, or from b in that of N";
     if (!agree_with_c(Dims<dim::Batch, dim::Batch1, dim::Batch2>{}))
       return "a or b differs from c in the length of a batch";
-    const Footprint output = footprint_of(c_);
-    if (overlaps_itself(output)) return "the output overlaps itself";
-    if (overlap(output, footprint_of(a_)) || overlap(output, footprint_of(b_)))
-      return "the output overlaps a or b";
-    return nullptr;
+    if (nothing_to_do()) return nullptr;
+    if (overlaps_itself(c_)) return "the output overlaps itself";
+    return overlaps_inputs(footprint_of(c_)) ? "the output overlaps a or b" : nullptr;
+  }
+  bool overlaps_inputs(const Footprint& written) const {
+    return overlap(written, footprint_of(a_)) || overlap(written, footprint_of(b_));
   }
 
   auto partial_view(float* sums) const {

@@ -50,17 +50,49 @@ Footprint footprint_of(Dims<Axes...>, T* data, const D& layout) {
   if constexpr (D::linear) {
     Footprint footprint{.data = data + layout.origin(), .element_bytes = sizeof(T)};
     (footprint.add(layout.template length<Axes>(), layout.template stride<Axes>()), ...);
-    return footprint;
-  } else {
-    return footprint_of(typename decltype(layout.inner())::Names{}, data, layout.inner());
+    if (layout.fully_backed() || footprint.empty()) return footprint;
   }
+  using Inner = decltype(layout.inner());
+  if constexpr (Same<Inner, Memory>) {
+    return {};  // never reached, since the lowest map is linear and fully backed
+  } else {
+    return footprint_of(typename Inner::Names{}, data, layout.inner());
+  }
+}
+
+/// Whether one map takes two indices to the same place, as a window or a broadcast may.
+template <class... Up, class Map>
+bool map_repeats(Dims<Up...>, [[maybe_unused]] const Map& map) {
+  Footprint places;
+  if constexpr (requires { typename Map::UnitStrides; })
+    (places.add(get<Up>(map.lengths()), map.template stride<Up>()), ...);
+  return overlaps_itself(places);
+}
+
+template <class T, class D>
+bool repeats(T* data, const D& layout) {
+  if constexpr (D::linear) {
+    if (layout.fully_backed())
+      return overlaps_itself(footprint_of(typename D::Names{}, data, layout));
+  }
+  using Map = decltype(layout.map());
+  if constexpr (!Same<decltype(layout.inner()), Memory>) {
+    if (repeats(data, layout.inner())) return true;
+  }
+  return map_repeats(typename Map::Upper{}, layout.map());
 }
 }  // namespace detail
 
-/// Above a merge, pad or swizzle, that of the strided tensor beneath.
+/// Above a merge, a pad, a swizzle or a slice that hangs over, that of the strided tensor beneath.
 template <class V>
 Footprint footprint_of(const V& tensor) {
   return detail::footprint_of(typename V::Names{}, tensor.data(), tensor.descriptor());
+}
+
+/// Whether two indices of the view name one element.
+template <class T, class Space, class D>
+bool overlaps_itself(const View<T, Space, D>& tensor) {
+  return detail::repeats(tensor.data(), tensor.descriptor());
 }
 
 }  // namespace heddle

@@ -42,6 +42,10 @@ struct Affine<Dims<Low...>, Dims<Up...>, Lengths, Strides, Base, How, Wide>
       : Tuple<Lengths, Strides, Base>(lengths, strides, base) {}
 
   HEDDLE_FUNCTION constexpr auto lengths() const { return get<0>(*this); }
+  template <class Name>
+  HEDDLE_FUNCTION constexpr auto stride() const {
+    return get<Name>(get<1>(*this));
+  }
 
   template <class I>
   HEDDLE_FUNCTION constexpr auto lower(const I& index) const {
@@ -75,10 +79,6 @@ struct Affine<Dims<Low...>, Dims<Up...>, Lengths, Strides, Base, How, Wide>
 
  private:
   HEDDLE_FUNCTION constexpr auto base() const { return get<2>(*this); }
-  template <class Name>
-  HEDDLE_FUNCTION constexpr auto stride() const {
-    return get<Name>(get<1>(*this));
-  }
   template <class Name>
   HEDDLE_FUNCTION constexpr i64 travel() const {
     return (i64{get<Name>(lengths())} - 1) * stride<Name>();
