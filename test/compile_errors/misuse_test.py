@@ -74,15 +74,44 @@ DLOPS_MISUSES = {
     "gemm(b, a, c)": "takes A[E1,K,E2]",
     "gemm(view(data, a.descriptor()), b, c)": "views of registers",
     "gemm(a | slice<K>(n, 4_c), b, c)": "compile-time descriptors and origins",
+    "gemm(a, b, view<Local>(data, packed<K, N, Ho, Wo>(n, 1_c, 2_c, 2_c)))": "compile-time",
     "gemm(a | slice<K>(0_c, 2_c), b, c)": "disagree",
     "gemm(a | slice<K>(1_c, 4_c), b, c)": "reaches outside",
 }
 
+DEVICE_OP = """
+#include "heddle/op/gemm.hpp"
+using namespace heddle;
+using namespace heddle::dim;
+void use(f16* data, float* wide, int n) {
+  auto a = view(data, packed<M, K>(n, n));
+  auto b = view(data, packed<N, K>(n, n));
+  auto c = view(data, packed<M, N>(n, n));
+  %s;
+}
+"""
+
+DEVICE_OP_MISUSES = {
+    "make_gemm(b, a, c)": "a[M, K], b[N, K] and c[M, N]",
+    "make_gemm(view(wide, a.descriptor()), b, c)": "share one of the types",
+    "make_gemm<Config{.tile = {64, 64, 24}}>(a, b, c).run()": "whole number of atoms",
+    "make_gemm<Config{.stages = 40}>(a, b, c).run()": "do not fit shared memory",
+    "make_gemm<Config{.atom = AtomKind::mfma}>(a, b, c).run()": "no such atom",
+}
+
+TILES = """
+#include "heddle/block/tile.hpp"
+using namespace heddle;
+struct X;
+void use() { %s tile; }
+"""
+
 
 def errors_of(source: str) -> list[str]:
     compiler = os.environ.get("HEDDLE_CXX", "g++")
+    includes = [f"-I{ROOT / folder}" for folder in ("include", "device")]
     result = subprocess.run(
-        [compiler, "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", "-x", "c++", "-"],
+        [compiler, "-std=c++20", "-fsyntax-only", *includes, "-x", "c++", "-"],
         input=source,
         capture_output=True,
         text=True,
@@ -106,3 +135,10 @@ class Misuse(unittest.TestCase):
 
     def test_dlops_gemm(self) -> None:
         self.check(DLOPS, "gemm(a, b, c)", DLOPS_MISUSES)
+
+    def test_tiles(self) -> None:
+        dynamic = {"Tile<float, decltype(packed<X>(4))>": "lengths are all static"}
+        self.check(TILES, "Tile<float, decltype(packed<X>(4_c))>", dynamic)
+
+    def test_device_op(self) -> None:
+        self.check(DEVICE_OP, "make_gemm(a, b, c).unsupported()", DEVICE_OP_MISUSES)

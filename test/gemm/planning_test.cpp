@@ -1,0 +1,113 @@
+// What holds for every plan, shown without compiling a kernel.
+#include <gmock/gmock.h>
+
+#include "gemm/random_problem.hpp"
+#include "planner/normal_form.hpp"
+
+namespace heddle::test {
+namespace {
+
+Tensor shaped(std::initializer_list<i64> extents, std::initializer_list<i64> strides = {}) {
+  return {nullptr, DataType::f16, extents, strides};
+}
+
+std::vector<DeviceInfo> every_target() {
+  std::vector<DeviceInfo> devices;
+  for (int target = 0; target < target_count; ++target)
+    devices.push_back(typical_device(parse_target(describe(static_cast<Target>(target)).name)));
+  return devices;
+}
+
+TEST(Planning, RefusesNoLayout) {
+  Random random("refuses no layout");
+  const auto operand = [&] {
+    return Operand{static_cast<Order>(random.between(0, 2)),
+                   static_cast<int>(random.among({1, 2, 8}))};
+  };
+  for (const DeviceInfo& device : every_target()) {
+    for (int i = 0; i < cases(40); ++i) {
+      const Family family{.name = "any",
+                          .input = static_cast<DataType>(random.between(0, 2)),
+                          .a = operand(),
+                          .b = operand(),
+                          .c = operand().order,
+                          .options = {.grouping = static_cast<Grouping>(random.between(0, 2))}};
+      const GemmProblem problem = ProblemSource(family, random).around({128, 128, 64}, 40).problem;
+      EXPECT_THAT(launches(problem, {}, device), testing::Not(testing::IsEmpty()))
+          << to_string(problem);
+    }
+  }
+}
+
+TEST(Planning, EachPromisedTileCanBeForced) {
+  for (const DeviceInfo& device : every_target()) {
+    for (const TileShape tile : promised_tiles) {
+      for (int variant = 0; variant < 8; ++variant) {
+        const i64 batch = variant % 2 == 0 ? 1 : 3, side = variant / 2 % 2 == 0 ? 512 : 511;
+        const Tensor square = shaped({batch, side, side});
+        const GemmProblem problem{square, variant < 4 ? square : square.transposed(), square};
+        EXPECT_THAT(candidates(problem, {.tile = tile}, device).front().choice,
+                    testing::HasSubstr(fmt::format("-{}x{}x{}-", tile.m, tile.n, tile.k)));
+      }
+    }
+  }
+}
+
+constexpr i64 huge = (i64{1} << 31) + 5;
+
+std::vector<GemmProblem> huge_problems() {
+  return {{shaped({huge, 8}), shaped({8, 8}), shaped({huge, 8})},
+          {shaped({huge, 8}, {1, huge + 3}), shaped({8, 8}), shaped({huge, 8})},
+          {shaped({8, 8}), shaped({8, huge}, {huge + 3, 1}), shaped({8, huge})},
+          {shaped({huge, 2, 2}), shaped({huge, 2, 2}), shaped({huge, 2, 2})},
+          {shaped({3, 200000, 8}), shaped({3, 8, 200000}), shaped({3, 200000, 200000})}};
+}
+
+TEST(Planning, HugeProblemsTakeSeveralLegalLaunches) {
+  for (const char* target : {"sm_90a", "gfx942"}) {
+    const DeviceInfo device = typical_device(parse_target(target));
+    for (const GemmProblem& problem : huge_problems()) {
+      const std::vector<LaunchRecord> records = launches(problem, {}, device);
+      EXPECT_GT(records.size(), 1U) << to_string(problem);
+      for (const LaunchRecord& record : records) {
+        ASSERT_GT(record.shape.blocks, 0);
+        if (device.target.target == Target::gfx942) {
+          ASSERT_LE(i64{record.shape.blocks} * record.shape.threads, UINT32_MAX);
+        }
+      }
+    }
+  }
+}
+
+/// The plan is chosen for the first piece.
+TEST(Planning, PiecesCoverTheOutputAndAskNoMoreThanTheFirst) {
+  for (const GemmProblem& problem : huge_problems()) {
+    const std::vector<planner::NormalGemm> pieces = planner::normalise(problem);
+    const auto size = [](const GemmExtents& e) { return e.m * e.n * e.matrices(); };
+    const planner::NormalGemm& first = pieces.front();
+    i64 elements = 0;
+    for (const planner::NormalGemm& piece : pieces) {
+      elements += size(piece.extents());
+      ASSERT_LE(size(piece.extents()), size(first.extents()));
+      for (const auto matrix : {&planner::NormalGemm::a, &planner::NormalGemm::b}) {
+        ASSERT_GE((piece.*matrix).operand(piece.extents()).vector_length(),
+                  (first.*matrix).operand(first.extents()).vector_length());
+      }
+    }
+    const Tensor& c = problem.c;
+    EXPECT_EQ(elements, c.extents[0] * c.strides[0]);
+  }
+}
+
+TEST(Planning, ManyExpertsShareTheirRows) {
+  constexpr i64 tokens = 1 << 20, experts = 256, width = 7168;
+  const GemmProblem problem{
+      shaped({tokens, 2048}),
+      shaped({experts, 2048, width}),
+      shaped({tokens, width}),
+      {.grouping = Grouping::m, .group_sizes = Tensor(nullptr, DataType::i32, {experts})}};
+  EXPECT_EQ(launches(problem, {}, typical_device(parse_target("sm_90a"))).size(), 1U);
+}
+
+}  // namespace
+}  // namespace heddle::test
