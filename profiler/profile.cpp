@@ -139,8 +139,9 @@ Result Profile::run() const {
 
 Result Profile::emit(const std::vector<std::string>& folders) const {
   Result result = begin_result();
-  const std::vector<Candidate> ranked = candidates(shape_, job_.gemm.plan, device_info_);
-  if (!ranked.empty()) result.kernel = ranked.front().choice;
+  const PlanOptions& options = job_.gemm.plan;
+  result.kernel = options.choice.empty() ? candidates(shape_, options, device_info_).front().choice
+                                         : options.choice;
   for (std::size_t index = 0; index < launches_.size(); ++index) {
     profiler::emit(launches_[index], device_info_.target, folders[index]);
   }

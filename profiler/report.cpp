@@ -129,11 +129,16 @@ void Report::print_summary() const {
   const auto checked = std::ranges::count_if(
       results_, [](const Result& result) { return result.verdict.has_value(); });
   if (checked == 0) return;
+  std::ptrdiff_t failed = 0;
+  for (const Result& result : results_) {
+    failed += std::ranges::count(result.sweep, false, &TriedCandidate::correct);
+  }
   const auto share_of_floor = [](const Timing& timing) {
     return timing.floor_us ? std::optional(*timing.floor_us / timing.time_us) : std::nullopt;
   };
-  fmt::print(printed_json_ ? stderr : stdout, "\n{} of {} problems correct\n{}{}",
+  fmt::print(printed_json_ ? stderr : stdout, "\n{} of {} problems correct{}\n{}{}",
              checked - std::ranges::count_if(results_, is_wrong), checked,
+             failed > 0 ? fmt::format(", but {} swept candidates failed", failed) : "",
              summarize("speed against the floor", results_, share_of_floor),
              summarize("speedup over the baseline", results_, std::mem_fn(&Timing::speedup)));
 }

@@ -64,12 +64,12 @@ struct Pattern {
       return negative != (repeats && negates) ? -1.0F : 1.0F;
     }
     const u64 random = hash(seed, offset);
-    const u32 fraction = static_cast<u32>(random >> 33);
-    constexpr u32 smallest = 1U << 17;  // 2^-14, below which f16 is subnormal
+    const i64 fraction = static_cast<i64>(random >> 1);
+    constexpr i64 smallest = i64{1} << 49;  // 2^-14, below which f16 is subnormal
     const float size = static_cast<float>(fraction < smallest ? fraction + smallest : fraction);
     const int cut = format == Format::f32 ? 0 : format == Format::f16 ? 13 : 16;
     const u32 sign = static_cast<u32>(random) << 31;
-    return bit_cast<float>(sign | bit_cast<u32>(size * 0x1p-31F) >> cut << cut);
+    return bit_cast<float>(sign | bit_cast<u32>(size * 0x1p-63F) >> cut << cut);
   }
 };
 

@@ -26,6 +26,10 @@ Sweep::Sweep(const GemmProblem& problem, const PlanOptions& options, std::size_t
              const DeviceInfo& device, KernelSet& kernels)
     : kernels_(&kernels) {
   std::vector<Candidate> cheapest = candidates(problem, options, device);
+  if (!options.choice.empty()) {
+    std::erase_if(cheapest, [&](const Candidate& other) { return other.choice != options.choice; });
+    if (cheapest.empty()) throw Error("there is no candidate " + options.choice);
+  }
   cheapest.resize(std::min(limit, cheapest.size()));
   for (const Candidate& candidate : cheapest) {
     PlanOptions exactly = options;
@@ -50,7 +54,8 @@ TriedCandidate Sweep::attempt(std::size_t index, reference::Trial& trial,
     }
   } catch (const Error& error) {
     require_usable(trial.device(), tried.choice);
-    tried.fault = error.what();
+    constexpr std::size_t enough_to_see_the_cause = 1000;
+    tried.fault = std::string_view(error.what()).substr(0, enough_to_see_the_cause);
   }
   return tried;
 }

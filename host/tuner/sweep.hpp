@@ -25,7 +25,8 @@ reference::Verdict judge(reference::Trial& trial, const Plan& plan);
 
 class Sweep {
  public:
-  /// Takes the `limit` cheapest candidates, and adds their kernels to a set.
+  /// Takes the `limit` cheapest candidates, or the one that is forced, and adds their kernels to a
+  /// set.
   Sweep(const GemmProblem& problem, const PlanOptions& options, std::size_t limit,
         const DeviceInfo& device, KernelSet& kernels);
 

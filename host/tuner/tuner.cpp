@@ -74,9 +74,7 @@ TuneResult tune(const GemmProblem& problem, const TuneOptions& options, Device& 
     if (candidate.correct()) correct.push_back(&candidate);
   }
   if (correct.empty()) {
-    throw Error(result.candidates.empty()
-                    ? "the problem has no candidates to tune"
-                    : "no candidate is correct; of the first: " + result.candidates[0].fault);
+    throw Error("no candidate is correct; of the first: " + result.candidates.front().fault);
   }
   result.winner =
       stopwatch ? run_final(correct, trial, options.plan, *stopwatch) : correct.front()->choice;

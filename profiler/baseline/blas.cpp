@@ -17,9 +17,11 @@ BlasMatrix matrix_of(const Tensor& tensor, std::int64_t rows, std::int64_t colum
   return {tensor.type, true, rows, columns, column_stride, batch_stride, fully_aligned};
 }
 
+/// Lowers the alignment to that of the pointer, and of the batches that follow it.
 void admit(BlasMatrix& matrix, const void* pointer) {
+  const auto step = static_cast<std::uintptr_t>(matrix.batch_stride * size_of(matrix.type));
   matrix.alignment =
-      1U << std::countr_zero(std::bit_cast<std::uintptr_t>(pointer) | matrix.alignment);
+      1U << std::countr_zero(std::bit_cast<std::uintptr_t>(pointer) | step | matrix.alignment);
 }
 
 }  // namespace

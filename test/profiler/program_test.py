@@ -1,0 +1,98 @@
+"""Runs heddle-profiler as users do."""
+
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROFILER = Path(os.environ["HEDDLE_BUILD_DIR"]) / "bin" / "heddle-profiler"
+GEMM = "gemm --m 16 --n 24 --k 32"
+EMULATED = f"{GEMM} --target emu:sm_90a"
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def profile(self, arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(
+            [PROFILER, *arguments.split()],
+            cwd=self.folder,
+            env={**os.environ, "HEDDLE_TUNING_FILE": "tuning.json"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def test_no_arguments_run_a_verified_gemm(self) -> None:
+        self.assertIn(": correct", self.profile("").stdout)
+
+    def test_the_emulator_is_named_and_not_timed(self) -> None:
+        text = self.profile(f"{EMULATED} --baseline").stdout
+        self.assertIn("emu:sm_90a (emulated", text)
+        self.assertNotIn(" us", text)
+        result = json.loads(self.profile(f"{EMULATED} --json").stdout)
+        self.assertEqual(list(result), ["problem", "target", "kernel", "correct", "error"])
+        self.assertIs(result["correct"], True)
+
+    def test_a_gpu_is_timed_beside_its_baseline(self) -> None:
+        if json.loads(self.profile(f"{GEMM} --json").stdout)["target"].startswith("emu:"):
+            self.skipTest("there is no GPU")
+        for problem in (GEMM, f"{GEMM} --batch 3 --bias", "gemm --group-m 0,9,7 --n 24 --k 32"):
+            result = json.loads(self.profile(f"{problem} --json --baseline").stdout)
+            if "built without" in result["baseline"]:
+                self.skipTest(result["baseline"])
+            self.assertAlmostEqual(result["speedup"], result["baseline_us"] / result["time_us"])
+
+    def test_a_suite_prints_json_lines_and_writes_csv(self) -> None:
+        (self.folder / "suite.txt").write_text(f"{GEMM}\ngemm --group-m 0,9,7 --n 24 --k 32\n")
+        result = self.profile("suite suite.txt --json --csv out.csv")
+        problems = [json.loads(line)["problem"] for line in result.stdout.splitlines()]
+        self.assertEqual(problems[1], "gemm --group-m 0,9,7 --n 24 --k 32 --dtype f16")
+        self.assertIn("2 of 2 problems correct", result.stderr)
+        rows = list(csv.DictReader((self.folder / "out.csv").read_text().splitlines()))
+        self.assertEqual([row["problem"] for row in rows], problems)
+        self.assertEqual({row["correct"] for row in rows}, {"true"})
+
+    def test_nothing_runs_if_a_line_cannot_be_planned(self) -> None:
+        (self.folder / "suite.txt").write_text(f"{GEMM}\n{GEMM} --choice unknown\n")
+        result = self.profile("suite suite.txt --csv out.csv", status=2)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("suite.txt:2: ", result.stderr)
+        self.assertFalse((self.folder / "out.csv").exists())
+
+    def test_a_sweep_follows_the_explanation_and_saves_nothing(self) -> None:
+        result = json.loads(self.profile(f"{GEMM} --json --explain --sweep 2").stdout)
+        cheapest = [candidate["choice"] for candidate in result["candidates"][:2]]
+        self.assertEqual([tried["choice"] for tried in result["sweep"]], cheapest)
+        self.assertTrue(all(tried["correct"] for tried in result["sweep"]))
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_tuning_shows_progress_and_saves_what_it_runs(self) -> None:
+        result = self.profile(f"{GEMM} --json --tune --tune-limit 2")
+        self.assertIn("tried 2/2", result.stderr)
+        (entry,) = json.loads((self.folder / "tuning.json").read_text())["entries"]
+        self.assertEqual(entry["choice"], json.loads(result.stdout)["kernel"])
+
+    @unittest.skipUnless("HEDDLE_NVCC" in os.environ, "needs the CUDA toolkit")
+    def test_emit_needs_neither_the_gpu_nor_its_memory(self) -> None:
+        self.profile("gemm --m 131072 --n 131072 --k 1048576 --target sm_80 --emit out")
+        out = self.folder / "out"
+        names = sorted(path.name for path in out.iterdir())
+        self.assertEqual(names, ["kernel.cpp", "kernel.cubin", "kernel.json", "kernel.s"])
+        kernel = json.loads((out / "kernel.json").read_text())
+        self.assertGreater(kernel["registers"], 0)
+        self.assertLess(max(kernel["pointer_offsets"]), len(bytes.fromhex(kernel["arguments"])))
+
+        self.profile("gemm --m 524288 --n 524288 --k 4096 --target sm_80 --emit several")
+        self.assertGreater(len(list(self.folder.glob("several/00?-*/kernel.json"))), 1)
+
+    def test_targets_are_listed(self) -> None:
+        self.assertRegex(self.profile("targets").stdout, r"gfx942 +AMD +mfma +64")
