@@ -6,6 +6,7 @@
 
 #include "planner/problem_check.hpp"
 #include "planner/tiled_offers.hpp"
+#include "planner/tiny_method.hpp"
 #include "tuner/tuning_file.hpp"
 
 namespace heddle {
@@ -31,6 +32,7 @@ std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
   }
   Offers offers;
   offer_tiled(piece, options, device, offers);
+  offer_tiny(piece, options, device, offers);
   if (offers.methods.empty()) {
     const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
                                                         options.tile->n, options.tile->k)

@@ -69,6 +69,8 @@ HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (
 /// Brings the box into L2. It has no visible effect, so it may precede wait_for_earlier_kernels.
 template <int Rank>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]);
+/// The same for a range whose address and length are multiples of 16.
+HEDDLE_DEVICE void bulk_prefetch(const void* global, int bytes);
 
 /// Makes this thread's earlier writes to shared memory visible to wgmma and TMA.
 HEDDLE_DEVICE void async_proxy_fence();

@@ -1,0 +1,145 @@
+#include "planner/tiny_method.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "planner/epilogue_lowering.hpp"
+#include "planner/kernel_text.hpp"
+#include "planner/tiny_cost.hpp"
+
+namespace heddle::planner {
+namespace {
+
+std::string text_of(const StackShape& s) {
+  constexpr std::array spacings = {"dense", "single", "strided"};
+  return fmt::format(
+      "StackShape{{.form = {}, .spacing = Spacing::{},\n"
+      "               .lines = {}, .width = {}, .line_gap = {}, .matrix_gap = {}, .vector = {},\n"
+      "               .grain = {}, .shifted = {}, .first_byte = {}}}",
+      planner::text_of(s.form), spacings.at(static_cast<std::size_t>(s.spacing)), s.lines, s.width,
+      s.line_gap, s.matrix_gap, s.vector, s.grain, s.shifted, s.first_byte);
+}
+
+std::string text_of(const TinyConfig& c) {
+  return fmt::format(
+      "TinyConfig{{.extents = {{{}, {}, {}}}, .atom = AtomKind::{}, .patch = {{{}, {}}},\n"
+      "               .threads = {}, .products = {}, .nested = {}}}",
+      c.extents.m, c.extents.n, c.extents.k, heddle::name_of(c.atom), c.patch.m, c.patch.n,
+      c.threads, c.products, c.nested);
+}
+
+class TinyMethod : public Method {
+ public:
+  TinyMethod(const TinyConfig& config, const TinyEstimate& estimate, int early_blocks)
+      : config_(config), estimate_(estimate), early_blocks_(early_blocks) {}
+
+  std::string name() const override {
+    const std::string patch = config_.atom == AtomKind::dlops
+                                  ? fmt::format("-{}x{}", config_.patch.m, config_.patch.n)
+                                  : "";
+    return fmt::format("tiny-{}{}-t{}-p{}", heddle::name_of(config_.atom), patch, config_.threads,
+                       config_.products);
+  }
+  double estimate_us() const override { return estimate_.total_us; }
+  std::string reason() const override { return to_string(estimate_); }
+
+  void lower(const NormalGemm& piece, LaunchList& list) const override {
+    const NormalGemm g = unfolded(piece);
+    const TinyLayout layout = tiny_layout(g, config_);
+    LaunchDraft<TinyArguments> draft;
+    TinyArguments& arguments = draft.arguments;
+    arguments.products = static_cast<int>(g.extents().matrices());
+    arguments.early_blocks = early_blocks_;
+    arguments.batches = g.extents().batches();
+    set_matrix(draft, arguments.a, g.a);
+    set_matrix(draft, arguments.b, g.b);
+    set_output(draft, g);
+    const TileShape extents = layout.config.extents;
+    list.launches.push_back(draft.finish(
+        instantiate(fmt::format("heddle_tiny_gemm_{}_{}x{}x{}", name_of(g.a.number), extents.m,
+                                extents.n, extents.k),
+                    "tiny_gemm", "TinyGemm",
+                    fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(layout.config),
+                                text_of(layout.a), text_of(layout.b), text_of(layout.c),
+                                planner::text_of(epilogue_form(g))),
+                    g.options->functor),
+        {.blocks = ceil_div(arguments.products, config_.products),
+         .threads = config_.threads,
+         .shared_bytes = layout.shared_bytes,
+         .starts_early = true}));
+  }
+
+ private:
+  TinyConfig config_;
+  TinyEstimate estimate_;
+  int early_blocks_;
+};
+
+/// About `block_bytes` of matrices, in a number that keeps the threads busy.
+TinyLayout fill_block(const NormalGemm& g, TinyConfig config, int block_bytes, Target target) {
+  config.products = 1;
+  const TinyLayout one = tiny_layout(g, config);
+  int bytes = 0;
+  for (const StackShape& s : {one.a, one.b, one.c})
+    bytes += s.spacing == Spacing::single ? 0 : s.size() * bytes_of(s.form.number);
+  const int wanted = std::max(1, block_bytes / bytes);
+  const int patches = one.patches(patch_shape(one, target));
+  const int teams =
+      config.threads / (config.atom == AtomKind::dlops ? 1 : describe(target).wave_size);
+  const int rounds = std::max(1, (wanted * patches + teams / 2) / teams);
+  config.products = std::clamp(rounds * teams / patches, 1, wanted * 3 / 2);
+  return tiny_layout(g, config);
+}
+
+std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom, int threads,
+                                      int block_bytes, const DeviceInfo& device) {
+  constexpr int most_unrolled = 2048;
+  const Target target = device.target.target;
+  const int most_m = atom == AtomKind::dlops ? 8 : 1, most_n = atom == AtomKind::dlops ? 8 : 1;
+  std::optional<TinyLayout> best;
+  double best_us = 0;
+  for (int m = 1; m <= std::min<i64>(most_m, g.c.rows); ++m) {
+    for (int n = 1; n <= std::min<i64>(most_n, g.c.columns); ++n) {
+      if (m * n > 16 || m * n * g.k > most_unrolled) break;
+      const TinyLayout layout =
+          fill_block(g, {.extents = {}, .atom = atom, .patch = {m, n}, .threads = threads},
+                     block_bytes, target);
+      if (layout.shared_bytes > std::min(describe(target).shared_bytes(), 96 * 1024)) continue;
+      const double time_us = estimate(layout, g.extents().matrices(), device).total_us;
+      if (best && best_us <= time_us) continue;
+      best = layout;
+      best_us = time_us;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
+                Offers& offers) {
+  // Each shape has a kernel of its own, which a small batch would not repay.
+  constexpr i64 fewest_products = 256, longest_side = 256;
+  if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0) return;
+  const NormalGemm g = unfolded(piece);
+  const GemmExtents e = g.extents();
+  if (e.matrices() < fewest_products || std::max({e.m, e.n, e.k}) > longest_side) return;
+
+  const Target target = device.target.target;
+  for (const AtomKind atom : {AtomKind::dlops, AtomKind::mma, AtomKind::mfma, AtomKind::wmma}) {
+    if (!has_atom(target, g.a.number, atom) ||
+        (options.atom != AtomKind::automatic && options.atom != atom))
+      continue;
+    std::vector<std::string> seen;
+    const std::optional<TinyLayout> layout = best_layout(g, atom, 128, 12 * 1024, device);
+    if (!layout) continue;
+    offers.methods.push_back(
+        std::make_unique<TinyMethod>(layout->config, estimate(*layout, e.matrices(), device),
+                                     resident_blocks(*layout, target) * device.processors));
+  }
+}
+
+}  // namespace heddle::planner
