@@ -37,6 +37,14 @@ DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
 
 }  // namespace
 
+nb::tuple tuple_of(std::span<const std::int64_t> values) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(values)));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (Py_ssize_t i = 0; i < std::ssize(values); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
+  return tuple;
+}
+
 std::string dtype_name(nb::handle dtype) {
   return nb::str(adapters().attr("dtype_name")(dtype)).c_str();
 }
@@ -88,8 +96,9 @@ Array Framework::read(nb::handle array, const char* name) const {
   return result;
 }
 
-nb::object Framework::empty(nb::handle like, const nb::tuple& shape, bool as_f32) const {
-  return adapter_.attr("empty")(like, shape, as_f32);
+nb::object Framework::empty(nb::handle like, const Place&, std::span<const std::int64_t> extents,
+                            bool as_f32) const {
+  return adapter_.attr("empty")(like, tuple_of(extents), as_f32);
 }
 
 Stream Framework::current_stream(const Place& place) const {

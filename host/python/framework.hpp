@@ -30,7 +30,8 @@ class Framework {
 
   virtual Array read(nb::handle array, const char* name) const;
   /// A packed array beside `like`, of its type or else of f32.
-  virtual nb::object empty(nb::handle like, const nb::tuple& shape, bool as_f32) const;
+  virtual nb::object empty(nb::handle like, const Place& place,
+                           std::span<const std::int64_t> extents, bool as_f32) const;
   /// `place` is a GPU.
   virtual Stream current_stream(const Place& place) const;
   /// Whether its allocator is safe for memory that is freed as soon as the launches are queued,
@@ -58,6 +59,7 @@ const Framework& framework_of(nb::handle array, const char* name);
 
 std::unique_ptr<Framework> torch_framework(nb::object adapter);
 
+nb::tuple tuple_of(std::span<const std::int64_t> values);
 /// The name of a dtype of any library, as in "float16".
 std::string dtype_name(nb::handle dtype);
 

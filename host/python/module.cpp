@@ -3,6 +3,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 
 #include "heddle/compiler.hpp"
 #include "heddle/tuner.hpp"
@@ -53,9 +54,10 @@ void define_product(nb::module_& module, const char* name, const char* doc, Name
              "functor"_a = nb::none(), "f16_sums"_a = false, "flush_subnormals"_a = false, doc);
 }
 
-std::string choice_of(const ObservedCall& call) {
+std::tuple<std::string, std::string, std::size_t> record_of(const ObservedCall& call) {
   const auto& [a, b, c, options] = call.problem;
-  return planner::recent_plan(a, b, c, options, *call.device).choice();
+  const Plan& plan = planner::recent_plan(a, b, c, options, *call.device);
+  return {to_string(call.device->info().target), plan.choice(), plan.workspace_bytes()};
 }
 
 bool is_tuned(const ObservedCall& call) {
@@ -108,10 +110,8 @@ NB_MODULE(_core, module) {
   define_product(module, "matmul", matmul_doc, "a"_a, "b"_a);
   define_product<nb::handle>(module, "grouped_matmul", grouped_doc, "a"_a, "b"_a, "group_sizes"_a);
 
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<ObservedCall>(module, "ObservedCall")
-      .def("target", [](const ObservedCall& call) { return to_string(call.device->info().target); })
-      .def("choice", choice_of, Unlocked())
+      .def("record", record_of, nb::call_guard<nb::gil_scoped_release>())
       .def("is_tuned", is_tuned)
       .def("tune", tune_call, "limit"_a, "progress"_a.none());
 }

@@ -15,14 +15,6 @@
 namespace heddle::python {
 namespace {
 
-nb::tuple tuple_of(std::span<const std::int64_t> values) {
-  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(values)));
-  if (!tuple.is_valid()) throw nb::python_error();
-  for (Py_ssize_t i = 0; i < std::ssize(values); ++i)
-    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
-  return tuple;
-}
-
 float factor(double value, const char* name) {
   if (std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max())
     throw Error(fmt::format("{} is {}, which float32 cannot hold", name, value));
@@ -65,9 +57,9 @@ class Call {
     const bool typed = !keywords.out_dtype.is_none();
     if (!given && keywords.beta != 0) throw Error("beta scales the old values of out, so pass out");
     const DataType type = typed ? parse_out_dtype(keywords.out_dtype) : problem.a.type;
-    nb::object result =
-        given ? nb::borrow(keywords.out)
-              : framework_.empty(a_, tuple_of(shape.extents()), type != problem.a.type);
+    nb::object result = given
+                            ? nb::borrow(keywords.out)
+                            : framework_.empty(a_, place_, shape.extents(), type != problem.a.type);
     Array array = read(result, "out");
     if (!array.writable)
       throw Error(given ? "out is read-only" : "a's library has no writable arrays");
@@ -97,7 +89,7 @@ class Call {
     if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
       const nb::gil_scoped_acquire locked;
       const std::int64_t words = ceil_div(static_cast<std::int64_t>(plan.workspace_bytes()), 4);
-      workspace = framework_.empty(a_, tuple_of({&words, 1}), true);
+      workspace = framework_.empty(a_, place_, {&words, 1}, true);
       scratch = framework_.read(workspace, "the workspace").tensor.data;
     }
     plan.run(planner::pointers_of(a, b, c, options), scratch, stream);

@@ -40,8 +40,14 @@ class TorchFramework final : public Framework {
 
   /// The C interface has an allocator too, but its tensors own foreign storage: they cannot be
   /// resized, and record_stream ignores them.
-  nb::object empty(nb::handle like, const nb::tuple& shape, bool as_f32) const override {
-    return as_f32 ? new_empty_(like, shape, nb::arg("dtype") = float32_) : new_empty_(like, shape);
+  nb::object empty(nb::handle like, const Place& place, std::span<const std::int64_t> extents,
+                   bool as_f32) const override {
+    const nb::object& direct = place.on_host() ? direct_on_host_ : direct_on_gpu_;
+    if (direct.is_none() || (!place.on_host() && nb::cast<int>(current_gpu_()) != place.ordinal))
+      return Framework::empty(like, place, extents, as_f32);
+    const Tensor packed(nullptr, DataType::f32, extents);
+    return direct(tuple_of(extents), tuple_of(std::span(packed.strides).first(extents.size())),
+                  as_f32 ? float32_ : nb::getattr(like, dtype_));
   }
 
   Stream current_stream(const Place& place) const override {
@@ -54,12 +60,24 @@ class TorchFramework final : public Framework {
   bool lends_workspace() const override { return true; }
 
  private:
+  /// What the code from torch.compile allocates with, on the current device. It skips the
+  /// dispatcher, and takes a quarter of torch.empty's time. It is not public, so it may be None.
+  nb::object direct_allocator(const char* name) const {
+    nb::object found = torch_;
+    for (const char* part : {"_C", "_dynamo", "guards", name})
+      found = nb::getattr(found, part, nb::none());
+    return found;
+  }
+
   nb::module_ torch_ = nb::module_::import_("torch");
   nb::object tensor_ = torch_.attr("Tensor");
   nb::object float32_ = torch_.attr("float32");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object is_neg_ = tensor_.attr("is_neg");
-  nb::object new_empty_ = tensor_.attr("new_empty");
+  nb::object direct_on_host_ = direct_allocator("_empty_strided_cpu");
+  nb::object direct_on_gpu_ = direct_allocator("_empty_strided_cuda");
+  nb::object current_gpu_ = nb::getattr(torch_.attr("_C"), "_cuda_getDevice", nb::none());
+  nb::object dtype_ = nb::steal(PyUnicode_InternFromString("dtype"));
   nb::object requires_grad_ = nb::steal(PyUnicode_InternFromString("requires_grad"));
   const dlpack::ExchangeApi* api_ = exchange_api_of(tensor_);
 };

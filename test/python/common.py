@@ -10,6 +10,9 @@ import numpy as np
 # Twice the rounding of each output type, as a share of the largest result.
 TOLERANCE = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-18}
 
+# Unaligned, and so deep that a plan is likely to need a workspace.
+DEEP = ((8, 16383), (16383, 8))
+
 
 def optional(name: str) -> Any:
     return importlib.import_module(name) if importlib.util.find_spec(name) else None

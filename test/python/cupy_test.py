@@ -4,11 +4,11 @@ import unittest
 from typing import Any
 
 import heddle
-from python.common import ArrayTest, optional
+from python.common import DEEP, ArrayTest, optional
 
 cupy = optional("cupy")
 
-WAIT = """extern "C" __global__ void wait() {
+LINGER = """extern "C" __global__ void linger() {
   for (const long long start = clock64(); clock64() - start < 200000000;) {}
 }"""
 
@@ -36,14 +36,14 @@ class OnGpu(ArrayTest):
         heddle.matmul(a, b)  # compiles
         cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True) as stream:
-            cupy.RawKernel(WAIT, "wait")((1,), (1,), ())  # any other stream would read zeros
+            cupy.RawKernel(LINGER, "linger")((1,), (1,), ())  # any other stream would read zeros
             late[...] = a
             result = heddle.matmul(late, b)
             stream.synchronize()
         self.assert_product(result, a, b)
 
     def test_a_graph_replays_on_new_values(self) -> None:
-        a, b, out = self.arrays((8, 16384), (16384, 8), (8, 8))  # deep enough for a workspace
+        a, b, out = self.arrays(*DEEP, (8, 8))
         cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True) as stream:
             stream.begin_capture()

@@ -2,14 +2,12 @@
 
 import unittest
 from typing import Any
+from unittest import mock
 
 import heddle
-from python.common import ArrayTest, exact, optional
+from python.common import DEEP, ArrayTest, exact, optional
 
 torch = optional("torch")
-
-# So few tiles and so many terms that a plan splits k, and needs a workspace.
-DEEP = ((8, 16384), (16384, 8))
 
 
 @unittest.skipUnless(torch, "needs PyTorch")
@@ -41,9 +39,24 @@ class OnHost(ArrayTest):
             a, b = self.tensors(*shapes)
             self.assert_product(heddle.matmul(a, b), a, b)
 
-    def test_deep_product(self) -> None:
+    def test_a_plan_with_a_workspace(self) -> None:
         a, b = self.tensors(*DEEP)
-        self.assert_product(heddle.matmul(a, b), a, b)
+        with heddle.recording() as records:
+            self.assert_product(heddle.matmul(a, b), a, b)
+        if records[0].workspace_bytes == 0:
+            self.skipTest("the planner needed no workspace")
+
+    def test_a_pytorch_without_the_quick_ways(self) -> None:
+        class Unseen(torch.Tensor):
+            """heddle looks at PyTorch anew for each type."""
+
+        a, b = self.tensors()
+        with (
+            mock.patch.object(torch.Tensor, "__dlpack_c_exchange_api__", None, create=True),
+            mock.patch.object(torch._C, "_dynamo", None),
+        ):
+            result = heddle.matmul(a.as_subclass(Unseen), b, out_dtype=torch.float32)
+        self.assert_product(result, a, b)
 
     def test_parameters_are_taken_only_without_gradients(self) -> None:
         a, b = self.tensors()

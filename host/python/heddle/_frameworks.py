@@ -88,18 +88,20 @@ class CuPy(Library):
 
 
 class Torch(Library):
-    """torch_framework.cpp does the rest, and most of this too where PyTorch has the C interface."""
+    """torch_framework.cpp takes quicker ways where PyTorch offers them."""
 
     def export(self, array: Any) -> object:
         return self.module.to_dlpack(array)
+
+    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+        return like.new_empty(shape, dtype=self.module.float32 if as_f32 else like.dtype)
 
     def current_stream(self, device: int) -> int:
         return int(self.module.cuda.current_stream(device).cuda_stream)
 
     def note_write(self, array: Any) -> None:
-        self.module.autograd.graph.increment_version(
-            array
-        )  # autograd may have saved the old values
+        """Autograd may have saved the old values."""
+        self.module.autograd.graph.increment_version(array)
 
 
 LIBRARIES = {"numpy": ("ndarray", NumPy), "cupy": ("ndarray", CuPy), "torch": ("Tensor", Torch)}

@@ -10,6 +10,7 @@ from ._core import Error, ObservedCall, observer
 class Record(NamedTuple):
     target: str
     choice: str
+    workspace_bytes: int
 
 
 class Candidate(NamedTuple):
@@ -46,7 +47,7 @@ def recording() -> Iterator[list[Record]]:
     records: list[Record] = []
 
     def record(call: ObservedCall) -> None:
-        records.append(Record(call.target(), call.choice()))
+        records.append(Record(*call.record()))
 
     with _observing(first=False, observe=record):
         yield records
