@@ -11,6 +11,9 @@ target_link_libraries(heddle_profiler
 add_executable(heddle-profiler main.cpp)
 target_link_libraries(heddle-profiler PRIVATE heddle_profiler)
 
+add_executable(heddle-host-time host_time/main.cpp)
+target_link_libraries(heddle-host-time PRIVATE heddle_profiler nlohmann_json::nlohmann_json)
+
 # GPUs are timed by replaying graphs, so nothing here is worth an optimizer's time.
 target_compile_options(heddle_profiler PRIVATE -O0)
 target_compile_options(heddle-profiler PRIVATE -O0)
