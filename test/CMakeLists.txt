@@ -39,6 +39,9 @@ endfunction()
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   *_test.cpp *_test.cu *_test.py)
+if(NOT TARGET heddle_python)
+  list(FILTER tests EXCLUDE REGEX "^python/")
+endif()
 foreach(test IN LISTS tests)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/${test})
   cmake_path(GET test PARENT_PATH folder)
