@@ -10,8 +10,6 @@ struct GemmLaunch {
   TmaOperand a;
   TmaOperand b;
   Schedule schedule;
-  /// So many steps of the first tile are brought into L2 while the kernel before this one ends.
-  int prefetch_steps = 0;
   /// The output's vectors of 16 bytes are aligned.
   bool output_aligned = false;
 };

@@ -43,8 +43,8 @@ struct GemmSkeleton {
         ceil_div(static_cast<u32>(work.depth), static_cast<u32>(Geometry.config.tile.k)));
   }
 
-  HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage) {
-    Gemm::multiply(wave, sums, stage.first, stage.second);
+  HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) {
+ Gemm::multiply(wave, sums, stage.first, stage.second, fresh);
   }
 
   /// Applies the epilogue. Past an edge it is given the nearest position inside.

@@ -27,11 +27,9 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   Work work;
   if constexpr (config.grouping != Grouping::none) arch::wait_for_earlier_kernels();
   bool working = route.next(work);
-  HEDDLE_NO_UNROLL
-  for (int step = 0; working && step < lesser(gemm.launch.prefetch_steps, Skeleton::steps(work));
-       ++step) {
-    a.prefetch(work, work.k + step * config.tile.k);
-    b.prefetch(work, work.k + step * config.tile.k);
+  if (working) {
+    a.prefetch(work);
+    b.prefetch(work);
   }
   arch::wait_for_earlier_kernels();
   arch::release_later_kernels();
@@ -51,11 +49,13 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
 template <class Skeleton, class Ring, class Meanwhile>
 HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile meanwhile) {
   using Gemm = typename Skeleton::Gemm;
-  typename Skeleton::Sums sums{};
-  const int steps = Skeleton::steps(work);
+  typename Skeleton::Sums sums;
+ Gemm::start(sums);
+  const int steps = Skeleton::steps(work);  // TMA takes no empty K, and no split is empty
+  int step = 0;
   HEDDLE_NO_UNROLL
-  for (int step = 0; step < steps; ++step) {
-    Skeleton::consume(wave, sums, ring.wait());
+  do {
+    Skeleton::consume(wave, sums, ring.wait(), step == 0);
     if constexpr (Gemm::asynchronous) {
       Gemm::template wait<1>(sums);
       if (step > 0) ring.release();
@@ -63,10 +63,10 @@ HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile me
       arch::wave_sync();
       ring.release();
     }
-    meanwhile(step + 1 == steps);
-  }
+    meanwhile(++step == steps);
+ } while (step < steps);
   Gemm::wait(sums);
-  if (Gemm::asynchronous && steps > 0) ring.release();
+  if constexpr (Gemm::asynchronous) ring.release();
   return sums;
 }
 

@@ -26,11 +26,16 @@ class BlockGemm {
                 "heddle: the tile must be a whole number of atoms for each wave");
   static_assert(!asynchronous || Waves.m % 4 == 0, "heddle: wgmma needs waves along M in fours");
 
-  /// sums += a b
+  /// Readies sums for a `fresh` multiply. wgmma overwrites them, which saves zeroing them.
+  HEDDLE_DEVICE static void start([[maybe_unused]] Sums& sums) {
+    if constexpr (!asynchronous) sums = {};
+  }
+
+  /// sums += a b. If `fresh`, the sums come straight from `start`.
   template <class A, class B>
-  HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b) {
+  HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b, [[maybe_unused]] bool fresh = false) {
     if constexpr (asynchronous) {
-      issue(wave, sums, a, b);
+      issue(wave, sums, a, b, fresh);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
       // Unrolled whole, the FMAs would not fit the instruction cache.
       constexpr int stretch = lesser(2 * Atom::k, Shape.k % (2 * Atom::k) == 0 ? Shape.k : Atom::k);
@@ -80,7 +85,7 @@ class BlockGemm {
   }
 
   template <class A, class B>
-  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b) {
+  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh) {
     const u64 left = describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0));
     const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
     pin(sums);
@@ -91,7 +96,7 @@ class BlockGemm {
       for (int row = 0; row < Sums::rows; ++row) {
         nvidia::wgmma<Input, Shape.n / Waves.n, !k_major<A>, !k_major<B>>(
             sums.values[row], Atom::advance(left, byte_offset<dim::M, A>(Sums::first_m(0, row), k)),
-            Atom::advance(right, byte_offset<dim::N, B>(0, k)), true);
+            Atom::advance(right, byte_offset<dim::N, B>(0, k)), !fresh || k > 0);
       }
     }
     nvidia::wgmma_commit();

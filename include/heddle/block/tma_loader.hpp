@@ -31,9 +31,13 @@ class TmaLoader {
     });
   }
 
-  HEDDLE_DEVICE void prefetch(const Work& work, int k) const {
-    for_each_box(work, k,
-                 [&](int, const int (&corner)[5]) { nvidia::tma_prefetch(&operand_.map, corner); });
+  /// Brings the work's first tiles into L2, which is safe while an earlier kernel still writes them.
+  HEDDLE_DEVICE void prefetch(const Work& work) const {
+    constexpr int tile_depth = k_major ? TileType::width : TileType::height;
+    HEDDLE_NO_UNROLL
+    for (int k = 0; k < lesser(operand_.prefetch_depth, work.depth); k += tile_depth) {
+      for_each_box(work, work.k + k, [&](int, const int(&corner)[5]) { nvidia::tma_prefetch(&operand_.map, corner); });
+    }
   }
 
  private:
