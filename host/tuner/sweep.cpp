@@ -31,12 +31,13 @@ Sweep::Sweep(const GemmProblem& problem, const PlanOptions& options, std::size_t
     if (cheapest.empty()) throw Error("there is no candidate " + options.choice);
   }
   cheapest.resize(std::min(limit, cheapest.size()));
-  for (const Candidate& candidate : cheapest) {
+  entries_.resize(cheapest.size());
+  parallel_for(entries_.size(), [&](std::size_t index) {
     PlanOptions exactly = options;
-    exactly.choice = candidate.choice;
-    entries_.push_back({candidate, exactly, launches(problem, exactly, device)});
-    kernels.add(entries_.back().launches);
-  }
+    exactly.choice = cheapest[index].choice;
+    entries_[index] = {cheapest[index], exactly, launches(problem, exactly, device)};
+  });
+  for (const Entry& entry : entries_) kernels.add(entry.launches);
 }
 
 TriedCandidate Sweep::attempt(std::size_t index, reference::Trial& trial,

@@ -29,7 +29,7 @@ std::string run_final(std::vector<TriedCandidate*> finalists, const reference::T
                       PlanOptions options, const tuner::Stopwatch& stopwatch) {
   constexpr std::size_t most_finalists = 4;
   constexpr double budget_us = 200'000;
-  std::ranges::stable_sort(finalists, {}, &TriedCandidate::time_us);
+  std::ranges::sort(finalists, {}, &TriedCandidate::time_us);
   finalists.resize(std::min(finalists.size(), most_finalists));
   std::vector<tuner::Contender> contenders;
   for (const TriedCandidate* finalist : finalists) {

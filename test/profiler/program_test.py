@@ -83,16 +83,19 @@ class ProgramTest(unittest.TestCase):
 
     @unittest.skipUnless("HEDDLE_NVCC" in os.environ, "needs the CUDA toolkit")
     def test_emit_needs_neither_the_gpu_nor_its_memory(self) -> None:
-        self.profile("gemm --m 131072 --n 131072 --k 1048576 --target sm_80 --emit out")
-        out = self.folder / "out"
-        names = sorted(path.name for path in out.iterdir())
-        self.assertEqual(names, ["kernel.cpp", "kernel.cubin", "kernel.json", "kernel.s"])
-        kernel = json.loads((out / "kernel.json").read_text())
-        self.assertGreater(kernel["registers"], 0)
-        self.assertLess(max(kernel["pointer_offsets"]), len(bytes.fromhex(kernel["arguments"])))
-
-        self.profile("gemm --m 524288 --n 524288 --k 4096 --target sm_80 --emit several")
-        self.assertGreater(len(list(self.folder.glob("several/00?-*/kernel.json"))), 1)
+        huge = "gemm --m 524288 --n 524288 --k 4096"
+        for problem, out in ((GEMM, "small"), (huge, "huge")):
+            result = self.profile(f"{problem} --target sm_80 --emit {out} --json")
+            folders = json.loads(result.stdout)["emitted"]
+            self.assertEqual(folders == [out], len(folders) == 1)
+            self.assertEqual(len(set(folders)), len(folders))
+            for folder in (self.folder / name for name in folders):
+                names = sorted(path.name for path in folder.iterdir())
+                self.assertEqual(names, ["kernel.cpp", "kernel.cubin", "kernel.json", "kernel.s"])
+                kernel = json.loads((folder / "kernel.json").read_text())
+                self.assertGreater(kernel["registers"], 0)
+                arguments = bytes.fromhex(kernel["arguments"])
+                self.assertLess(max(kernel["pointer_offsets"]), len(arguments))
 
     def test_targets_are_listed(self) -> None:
         self.assertRegex(self.profile("targets").stdout, r"gfx942 +AMD +mfma +64")
