@@ -57,7 +57,10 @@ class CopyLoader {
   }
 
  private:
-  HEDDLE_DEVICE static auto own(int thread) { return at<X, Y>(Share::x(thread), Share::y(thread)); }
+  // nvcc's host pass keeps a constructor's initialisers, but takes an `auto` here for void.
+  HEDDLE_DEVICE static decltype(at<X, Y>(0, 0)) own(int thread) {
+    return at<X, Y>(Share::x(thread), Share::y(thread));
+  }
   HEDDLE_DEVICE static auto distance(int pass) {
     return at<X, Y>(Share::dx(pass), Share::dy(pass));
   }
