@@ -78,8 +78,7 @@ class Kernel : public testing::TestWithParam<Subject> {
     const int most_tiles = !emulated() && random_.one_in(4) ? 24 : 3;
     for (int attempt = 0; attempt < 2000; ++attempt) {
       const Shape shape = source_.around(kernel_.tile(), attempt < 100 ? most_tiles : 3);
-      const auto choices = kernel_.choices(shape.problem);
-      if (!choices.empty()) return {shape, random_.among(choices)};
+      if (const auto choice = kernel_.choice_for(shape.problem, random_)) return {shape, *choice};
     }
     throw std::runtime_error("no random problem reaches the kernel");
   }
@@ -105,7 +104,7 @@ class Kernel : public testing::TestWithParam<Subject> {
       const std::optional<Tensor> far = stretched(near);
       if (!far) continue;
       *tensor = *far;
-      if (std::ranges::count(kernel_.choices(problem), choice) == 0) {
+      if (!kernel_.serves(problem, choice)) {
         *tensor = near;
         continue;
       }
@@ -146,6 +145,27 @@ TEST_P(Kernel, IsRightAndRepeatsItsBits) {
   EXPECT_EQ(far_apart, emulated());
 }
 
+/// Any layouts and any of their plans, often with a tile that the planner would not pick.
+Family surprising_family(const std::string& name, Random& random, const DeviceInfo& device) {
+  while (true) {
+    Family family = random_family(name, random);
+    const auto side = [&] {
+      return static_cast<int>(random.among({8, 16, 32, 48, 64, 64, 80, 96, 128, 192, 256}));
+    };
+    if (random.one_in(2)) family.forced_tile = {side(), side(), std::min(side(), 96)};
+    if (random.one_in(4)) family.atom = random.one_in(2) ? AtomKind::dlops : AtomKind::mma;
+    const GemmProblem problem = ProblemSource(family, random).ordinary().problem;
+    try {
+      const auto offered =
+          candidates(problem, {.tile = family.forced_tile, .atom = family.atom}, device);
+      family.plan = patterns_of(random.among(offered).choice);
+      return family;
+    } catch (const Error& refusal) {
+      if (!std::string_view(refusal.what()).starts_with("no kernel with")) throw;
+    }
+  }
+}
+
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (Device* device : tested_devices()) {
@@ -156,6 +176,14 @@ std::vector<Subject> subjects() {
   for (const char* name : {"emu:sm_86", "emu:sm_89", "emu:sm_100", "emu:sm_120"}) {
     Device& device = device_for(name);
     all.push_back({&device, plain_family(device.info().target.target)});
+  }
+  // Kernels that nobody chose. HEDDLE_TEST_KERNELS says how many.
+  const std::vector<Device*> devices = tested_devices();
+  for (int i = 0; i < setting("HEDDLE_TEST_KERNELS", 4); ++i) {
+    const std::string name = "surprise_" + std::to_string(i);
+    Random random(name);
+    Device* device = random.one_in(3) ? &default_device() : random.among(devices);
+    all.push_back({device, surprising_family(name, random, device->info())});
   }
   return all;
 }

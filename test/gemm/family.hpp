@@ -17,6 +17,7 @@ enum class Order { by_rows, by_columns, scattered };
 struct Operand {
   Order order = Order::by_rows;
   int grain = 8;  ///< its pointer and strides are multiples of so many elements
+  bool descending = false;
 };
 
 enum class Residual { none, separate, output };
@@ -84,7 +85,7 @@ inline std::vector<Family> common_families(Target target) {
       {.name = "f32",
        .plan = {"dlops", small},
        .input = f32,
-       .a = {order(0), odd ? 4 : 1},
+       .a = {order(0), odd ? 4 : 1, turn % 4 < 2},
        .b = {order(1), turn % 3 == 0 ? 2 : 4},
        .c = order(2),
        .residual = Residual::output},
@@ -182,7 +183,8 @@ inline std::vector<Family> families_of(Target target) {
     families.push_back({.name = "wide_mfma",
                         .plan = {"i32", "128x64x*"},
                         .a = {target == Target::gfx942 ? Order::by_columns : Order::by_rows},
-                        .b = {Order::by_rows}});
+                        .b = {Order::by_rows},
+                        .options = {.flush_subnormals = true}});
   }
   return families;
 }

@@ -22,7 +22,18 @@ inline std::vector<std::string> parts_of(const std::string& name) {
   return parts;
 }
 
-/// The candidates that have a part for each pattern, and as few other parts as can be.
+/// Those that match the plans with the same kernels, which take the number of splits as an
+/// argument.
+inline std::vector<std::string> patterns_of(const std::string& choice) {
+  std::vector<std::string> patterns = parts_of(choice);
+  for (std::string& part : patterns) {
+    if (part.starts_with("split")) part = std::string("split*") + part.back();
+  }
+  return patterns;
+}
+
+/// The candidates that have a part for each pattern, and as few other parts as can be. None repacks
+/// an operand if another need not.
 inline std::vector<std::string> choices_like(const std::vector<std::string>& patterns,
                                              const GemmProblem& problem, const PlanOptions& options,
                                              const DeviceInfo& device) {
@@ -35,9 +46,10 @@ inline std::vector<std::string> choices_like(const std::vector<std::string>& pat
         return fnmatch(pattern.c_str(), part.c_str(), 0) == 0;
       });
     };
-    if (parts.size() > fewest || !std::ranges::all_of(patterns, found)) continue;
-    if (parts.size() < fewest) choices.clear();
-    fewest = parts.size();
+    const std::size_t weight = parts.size() + (found("repack*") ? 2 : 0);
+    if (weight > fewest || !std::ranges::all_of(patterns, found)) continue;
+    if (weight < fewest) choices.clear();
+    fewest = weight;
     choices.push_back(candidate.choice);
   }
   std::ranges::sort(choices);  // so that the cost model has no say
@@ -56,12 +68,8 @@ class PinnedKernel {
       if (choices.empty()) continue;
       const std::string choice = random.among(choices);
       sources_ = sources_of(problem, choice);
-      for (const std::string& part : parts_of(choice)) {
-        // The number of splits is an argument of the kernel.
-        patterns_.push_back(part.starts_with("split") ? "split*" + part.substr(part.size() - 1)
-                                                      : part);
-        read_tile(part);
-      }
+      patterns_ = patterns_of(choice);
+      for (const std::string& part : patterns_) read_tile(part);
       return;
     }
     throw std::runtime_error("the planner offers no plan for the family " + family.name);
@@ -70,11 +78,18 @@ class PinnedKernel {
   /// Along the user's M, N and K.
   TileShape tile() const { return tile_; }
 
-  /// The plans of the problem that need no other kernel.
-  std::vector<std::string> choices(const GemmProblem& problem) const {
-    std::vector<std::string> all = choices_like(patterns_, problem, options_, device_->info());
-    std::erase_if(all, [&](const auto& choice) { return sources_of(problem, choice) != sources_; });
-    return all;
+  /// A plan of the problem that needs no other kernel, if there is one.
+  std::optional<std::string> choice_for(const GemmProblem& problem, Random& random) const {
+    const auto choices = choices_like(patterns_, problem, options_, device_->info());
+    if (choices.empty()) return {};
+    const std::string choice = random.among(choices);
+    return serves(problem, choice) ? std::optional(choice) : std::nullopt;
+  }
+
+  bool serves(const GemmProblem& problem, const std::string& choice) const {
+    const auto all = candidates(problem, options_, device_->info());
+    return std::ranges::count(all, choice, &Candidate::choice) > 0 &&
+           sources_of(problem, choice) == sources_;
   }
 
   Plan plan(const GemmProblem& problem, const std::string& choice) const {

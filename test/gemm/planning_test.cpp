@@ -20,19 +20,10 @@ std::vector<DeviceInfo> every_target() {
 
 TEST(Planning, RefusesNoLayout) {
   Random random("refuses no layout");
-  const auto operand = [&] {
-    return Operand{static_cast<Order>(random.between(0, 2)),
-                   static_cast<int>(random.among({1, 2, 8}))};
-  };
   for (const DeviceInfo& device : every_target()) {
     for (int i = 0; i < cases(40); ++i) {
-      const Family family{.name = "any",
-                          .input = static_cast<DataType>(random.between(0, 2)),
-                          .a = operand(),
-                          .b = operand(),
-                          .c = operand().order,
-                          .options = {.grouping = static_cast<Grouping>(random.between(0, 2))}};
-      const GemmProblem problem = ProblemSource(family, random).around({128, 128, 64}, 40).problem;
+      ProblemSource source(random_family("any", random), random);
+      const GemmProblem problem = source.around({128, 128, 64}, i % 4 == 0 ? 40 : 3).problem;
       EXPECT_THAT(launches(problem, {}, device), testing::Not(testing::IsEmpty()))
           << to_string(problem);
     }

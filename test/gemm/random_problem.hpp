@@ -30,6 +30,26 @@ inline std::string to_string(const GemmProblem& problem) {
   return text;
 }
 
+/// With no demands on the plan.
+inline Family random_family(const std::string& name, Random& random) {
+  const auto order = [&] { return static_cast<Order>(random.among({0, 0, 0, 1, 1, 1, 2})); };
+  const auto operand = [&] {
+    return Operand{order(), static_cast<int>(random.among({1, 2, 4, 8, 8, 8}))};
+  };
+  return {.name = name,
+          .input = static_cast<DataType>(random.between(0, 2)),
+          .f32_output = random.one_in(3),
+          .a = operand(),
+          .b = operand(),
+          .c = order(),
+          .options = {.beta = random.one_in(3) ? 1.0F : 0.0F,
+                      .grouping = static_cast<Grouping>(random.among({0, 0, 0, 0, 1, 2}))},
+          .bias = random.one_in(3),
+          .row_bias = random.one_in(3),
+          .residual = static_cast<Residual>(random.among({0, 0, 1, 2})),
+          .deep = random.one_in(3)};
+}
+
 class ProblemSource {
  public:
   ProblemSource(Family family, Random& random) : family_(std::move(family)), random_(&random) {}
@@ -41,7 +61,8 @@ class ProblemSource {
     return shape_of({}, side(), side(), family_.deep ? 2048 : side());
   }
 
-  /// One whose edges fall anywhere in and around a tile. It has up to `most_tiles` along a side.
+  /// One whose edges fall anywhere in and around a tile. It has up to `most_tiles` along a side,
+  /// and if that is over three, at least half as many.
   Shape around(TileShape tile, int most_tiles) {
     ordinary_ = false;
     Extents batch;
@@ -51,7 +72,11 @@ class ProblemSource {
       if (batch.size() > 3) std::fill_n(batch.begin(), 4, 2);
       most_tiles = batch.size() > 1 ? 1 : 2;
     }
-    const i64 m = side(tile.m, most_tiles), n = side(tile.n, most_tiles);
+    const auto edge = [&](i64 length) {
+      return most_tiles > 3 ? random_->between(length * most_tiles / 2, length * most_tiles)
+                            : side(static_cast<int>(length), most_tiles);
+    };
+    const i64 m = edge(tile.m), n = edge(tile.n);
     const int most_steps = m * n <= tile.m * tile.n && batch.empty() ? 14 : 3;
     const i64 k = family_.deep ? random_->between(tile.k, tile.k * (3 * most_steps + 2))
                                : side(tile.k, most_steps);
@@ -146,6 +171,9 @@ class ProblemSource {
       const i64 step = unit ? 1 : innermost ? 2 + gap : round_up(span, form.grain) + gap;
       strides[dimension] = unit ? 1 : innermost && random_->one_in(3) ? -1 : twist(step);
       span = step * std::max<i64>(extents[dimension], 1);
+    }
+    if (form.descending) {
+      for (i64& stride : strides) stride = stride == 1 ? 1 : -std::abs(stride);
     }
     const i64 offset = form.grain * (ordinary_ ? 1 : random_->between(0, 7));
     return {reference::placeholder(slot, offset * size_of(type)), type, extents, strides};

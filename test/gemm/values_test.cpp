@@ -38,7 +38,8 @@ class SpecialValues : public testing::TestWithParam<Device*> {
                               tensor(on_b.data(), {side, k}).transposed(),
                               tensor(on_c.data(), {side, side})};
     const PinnedKernel kernel(plain_family(device.info().target.target), device);
-    kernel.plan(problem, kernel.choices(problem).at(0)).run();
+    Random random("special values");
+    kernel.plan(problem, kernel.choice_for(problem, random).value_or("none")).run();
     return on_c.read();
   }
 };
@@ -105,14 +106,20 @@ TEST(KnownValues, ABiasNeedsOnlyItsElementsAlignment) {
   EXPECT_EQ(c.read(), tabulate(side * side, [](i64 i) { return k + i % side; }));
 }
 
-TEST(KnownValues, AGroupWithNoDepthGivesZeros) {
-  const std::vector<int> sizes = {0, 8, 8, 0, 16};
-  const Buffer on_sizes(default_device(), sizes.size() * sizeof(int));
-  default_device().copy(on_sizes.data(), sizes.data(), on_sizes.bytes());
-  const DeviceArray<bf16> ones(repeated(16 * 32, 1)), c(repeated(5 * 256, not_a_number));
-  gemm(tensor(ones.data(), {16, 32}), tensor(ones.data(), {32, 16}), tensor(c.data(), {5, 16, 16}),
-       {.grouping = Grouping::k, .group_sizes = Tensor(on_sizes.data(), DataType::i32, {5})});
-  EXPECT_EQ(c.read(), tabulate(5 * 256, [&](i64 i) { return sizes[i / 256]; }));
+/// With ones for operands, each group's output is its share of a depth of 32.
+void expect_depths(const std::vector<float>& sizes, const std::vector<float>& depths) {
+  const i64 groups = std::ssize(sizes);
+  const DeviceArray<int> on_sizes(sizes);
+  const DeviceArray<bf16> ones(repeated(16 * 32, 1)), c(repeated(groups * 256, not_a_number));
+  gemm(tensor(ones.data(), {16, 32}), tensor(ones.data(), {32, 16}),
+       tensor(c.data(), {groups, 16, 16}),
+       {.grouping = Grouping::k, .group_sizes = Tensor(on_sizes.data(), DataType::i32, {groups})});
+  EXPECT_EQ(c.read(), tabulate(groups * 256, [&](i64 i) { return depths[i / 256]; }));
+}
+
+TEST(KnownValues, GroupsMayBeEmptyAndNeverLeaveTheirTensors) {
+  expect_depths({0, 8, 8, 0, 16}, {0, 8, 8, 0, 16});
+  expect_depths({-3, 9, 1 << 30, 1 << 30, 5}, {0, 9, 23, 0, 0});
 }
 
 /// Sums rounded to bf16 would lose the 1 beside the 256.
