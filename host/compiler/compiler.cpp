@@ -1,7 +1,13 @@
 #include "heddle/compiler.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
+#include <mutex>
+#include <shared_mutex>
 #include <span>
 
 #include "build_config.hpp"
@@ -52,14 +58,24 @@ std::string cache_key(const Toolchain& toolchain, const std::string& text) {
   return key + text;
 }
 
+/// Held by every compilation in this process, so that none holds the compiler's own locks at a fork.
+std::shared_mutex& fork_guard() {
+  static auto& guard = *new std::shared_mutex;
+  return guard;
+}
+
+std::optional<DiskCache> disk_cache() {
+  const std::filesystem::path folder = cache_directory();
+  return folder.empty() ? std::nullopt : std::optional<DiskCache>(folder / "kernels");
+}
+
 Binary find_or_compile(const Toolchain& toolchain, const std::string& text,
                        const std::string& key) {
-  const std::filesystem::path folder = cache_directory();
-  if (folder.empty()) return toolchain.compile(text, toolchain.options);
-  const DiskCache cache(folder / "kernels");
-  if (std::optional<Binary> found = cache.find(key)) return *std::move(found);
+  const std::optional<DiskCache> cache = disk_cache();
+  if (std::optional<Binary> found = cache ? cache->find(key) : std::nullopt) return *std::move(found);
+  const std::shared_lock lock(fork_guard());
   Binary binary = toolchain.compile(text, toolchain.options);
-  cache.store(key, binary);
+  if (cache) cache->store(key, binary);
   return binary;
 }
 
@@ -80,6 +96,30 @@ const Binary& binary_of(const KernelSource& source, const TargetName& target) {
   } catch (const Error& error) {
     throw Error("cannot compile " + source.name + " for " + to_string(target) + ": " +
                 error.what());
+  }
+}
+
+void compile_in_child(const KernelSource& source, const TargetName& target) {
+  const std::optional<DiskCache> cache = disk_cache();
+  if (target.emulated || !cache) return;
+  const std::string text = full_text(source, target);
+  const Toolchain toolchain = toolchain_for(target);
+  const std::string key = cache_key(toolchain, text);
+  if (cache->find(key)) return;
+  std::unique_lock lock(fork_guard());
+  const pid_t child = fork();
+  if (child == 0) {
+    constexpr unsigned patience_s = 120;
+    alarm(patience_s);
+    try {
+      cache->store(key, toolchain.compile(text, toolchain.options));
+    } catch (...) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  lock.unlock();
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
 

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "compiler/binary.hpp"
 #include "heddle/compiler.hpp"
 
 namespace heddle::tuner {
@@ -38,6 +39,7 @@ void KernelSet::compile(const std::function<void(std::size_t, std::size_t)>& pro
   parallel_for(sources.size(), [&](std::size_t index) {
     std::string failure;
     try {
+      compile_in_child(sources[index], target_);
       heddle::compile(sources[index], target_);
     } catch (const Error& error) {
       failure = error.what();
