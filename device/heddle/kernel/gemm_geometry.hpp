@@ -63,6 +63,22 @@ struct GemmGeometry {
     if (!moves_registers()) return lesser(even_share, 255);
     return (even_share * waves_per_file - loader_registers) / (waves_per_file - 1) / 8 * 8;
   }
+  /// About what it needs: its sums, the operands and addresses, and the vectors that it holds on
+  /// their way to shared memory, each with an offset or a pointer.
+  HEDDLE_FUNCTION constexpr int registers_needed() const {
+    int needed = sums_per_thread() + (config.atom == AtomKind::wgmma ? 32 : 56);
+    // RDNA3's operands are twice as large, and transposing one needs a second copy.
+    if (target == Target::gfx1100 && config.atom == AtomKind::wmma)
+      needed += 40 * (int{!format.a_k_major} + int{!format.b_k_major});
+    for (int operand = 0; operand < 2 && !specialised(); ++operand) {
+      const int bytes = (operand == 0 ? config.align.a : config.align.b) * bytes_of(format.input);
+      if (bytes <= 0 || (describe(target).async_copy && bytes >= 4)) continue;
+      needed +=
+          ceil_div(tile_bytes(operand == 0 ? config.tile.m : config.tile.n), bytes * threads()) *
+          (ceil_div(bytes, 4) + (config.loader == LoaderKind::buffer ? 1 : 2));
+    }
+    return needed;
+  }
   /// Whether a finished tile can wait in registers, to be stored while the next is multiplied.
   HEDDLE_FUNCTION constexpr bool overlaps_epilogue() const {
     const int held = sums_per_thread() * bytes_of(format.output) / 4;

@@ -88,8 +88,7 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
     return ConfigFlaw::groups;
   if (c.stages < 2) return ConfigFlaw::stages;
   if (g.threads() > 1024) return ConfigFlaw::threads;
-  if (g.sums_per_thread() + (c.atom == AtomKind::wgmma ? 32 : 56) > g.registers())
-    return ConfigFlaw::registers;
+  if (g.registers_needed() > g.registers()) return ConfigFlaw::registers;
   if (g.shared_bytes() > g.shared_budget()) return ConfigFlaw::shared_memory;
   return ConfigFlaw::none;
 }

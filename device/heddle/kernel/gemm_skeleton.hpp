@@ -44,7 +44,11 @@ struct GemmSkeleton {
   }
 
   HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) {
- Gemm::multiply(wave, sums, stage.first, stage.second, fresh);
+    Gemm::multiply(wave, sums, stage.first, stage.second, fresh);
+  }
+  template <class Between>
+  HEDDLE_DEVICE static void consume_in_parts(int wave, Sums& sums, Stage& stage, Between between) {
+    Gemm::multiply_in_parts(wave, sums, stage.first, stage.second, between);
   }
 
   /// Applies the epilogue. Past an edge it is given the nearest position inside.

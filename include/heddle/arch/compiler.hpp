@@ -23,6 +23,13 @@
 #define HEDDLE_NO_UNROLL
 #endif
 
+// Marks a lambda whose arguments must become constants where it is called.
+#if defined(HEDDLE_HIP)
+#define HEDDLE_INLINE __attribute__((always_inline))
+#else
+#define HEDDLE_INLINE
+#endif
+
 // Marks a template that calls a callable which may exist on the device alone.
 #if defined(__NVCC__) && !defined(__CUDACC_RTC__)
 #define HEDDLE_ANY_CALLABLE _Pragma("nv_exec_check_disable")
@@ -31,6 +38,18 @@
 #endif
 
 namespace heddle::compiler {
+
+/// Clang keeps words that are copied as one in one vector register. Word by word, a large tile of
+/// sums would end up in scratch memory.
+template <int Count, class Word>
+HEDDLE_FUNCTION constexpr void copy_words(Word* to, const Word* from) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  __builtin_memcpy(to, from, Count * sizeof(Word));
+#else
+  HEDDLE_UNROLL
+  for (int i = 0; i < Count; ++i) to[i] = from[i];
+#endif
+}
 
 // Conversions between f32 and the 16-bit floats are instructions on a GPU and software elsewhere.
 #if defined(__CUDA_ARCH__)

@@ -14,6 +14,9 @@ HEDDLE_DEVICE int block_count();
 HEDDLE_DEVICE void block_sync();
 /// The same for one wave.
 HEDDLE_DEVICE void wave_sync();
+/// Asks the compiler to move no memory or matrix instruction across this point. AMD's would bunch
+/// them, and a wave multiplies nothing while it issues loads. NVIDIA's needs no such hint.
+HEDDLE_DEVICE void keep_order();
 /// `value`, which all lanes of the wave hold, in a form that the compiler knows they share.
 HEDDLE_DEVICE int uniform(int value);
 /// The `value` of lane `this lane ^ mask`. The whole wave calls it.

@@ -29,15 +29,11 @@ HEDDLE_FUNCTION constexpr auto choose_atom() {
     return Dlops<T, Request.a_k_major, Request.b_k_major>{};
   }
 }
-
-template <class T, AtomRequest Request>
-struct Chosen {
-  using type = decltype(choose_atom<T, Request>());
-};
 }  // namespace detail
 
-/// `AtomFor<f16>` is the target's best for f16 operands that are contiguous along K.
+/// `AtomFor<f16>` is the target's best for f16 operands that are contiguous along K. It is a class
+/// since nvcc's host pass garbles an alias of this `decltype`.
 template <class T, AtomRequest Request = AtomRequest{}>
-using AtomFor = typename detail::Chosen<T, Request>::type;
+struct AtomFor : decltype(detail::choose_atom<T, Request>()) {};
 
 }  // namespace heddle

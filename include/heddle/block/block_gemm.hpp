@@ -33,17 +33,27 @@ class BlockGemm {
 
   /// sums += a b. If `fresh`, the sums come straight from `start`.
   template <class A, class B>
-  HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b, [[maybe_unused]] bool fresh = false) {
+  HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b,
+                                     [[maybe_unused]] bool fresh = false) {
     if constexpr (asynchronous) {
       issue(wave, sums, a, b, fresh);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
       // Unrolled whole, the FMAs would not fit the instruction cache.
       constexpr int stretch = lesser(2 * Atom::k, Shape.k % (2 * Atom::k) == 0 ? Shape.k : Atom::k);
       HEDDLE_NO_UNROLL
-      for (int k = 0; k < Shape.k; k += stretch) multiply_steps<stretch>(wave, sums, a, b, k);
+      for (int k = 0; k < Shape.k; k += stretch) {
+        multiply_steps<stretch>(wave, sums, a, b, k, [](int, int) {});
+      }
     } else {
-      multiply_steps<Shape.k>(wave, sums, a, b, 0);
+      multiply_in_parts(wave, sums, a, b, [](int, int) {});
     }
+  }
+
+  /// The same in parts, with a call of `between(part, parts)` before each. For a matrix atom that
+  /// multiplies registers.
+  template <class A, class B, class Between>
+  HEDDLE_DEVICE static void multiply_in_parts(int wave, Sums& sums, A& a, B& b, Between between) {
+    multiply_steps<Shape.k>(wave, sums, a, b, 0, between);
   }
 
   /// Waits until all but the last `Pending` multiplies are done with their tiles and sums.
@@ -61,25 +71,40 @@ class BlockGemm {
   }
 
  private:
-  template <int Depth, class A, class B>
-  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, int first_k) {
+  /// A part is one column of atoms. Its operand is read while the column before is multiplied.
+  template <int Depth, class A, class B, class Between>
+  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, int first_k,
+                                           Between between) {
+    using dim::M, dim::N;
+    constexpr int parts = Depth / Atom::k * Sums::columns;
+    const auto read_a = [&](int row, int k) HEDDLE_INLINE {
+      return read_operand<Atom, M>(a, Sums::first_m(wave, 0), Sums::first_m(0, row), first_k + k);
+    };
+    const auto read_b = [&](int part) HEDDLE_INLINE {
+      return read_operand<Atom, N>(b, Sums::first_n(wave, 0),
+                                   Sums::first_n(0, part % Sums::columns),
+                                   first_k + part / Sums::columns * Atom::k);
+    };
+    decltype(read_a(0, 0)) left[Sums::rows];
+    auto next = read_b(0);
     HEDDLE_UNROLL
-    for (int step = 0; step < Depth; step += Atom::k) {
-      decltype(read_operand<Atom, dim::M>(a, 0, 0)) left[Sums::rows];
+    for (int k = 0; k < Depth; k += Atom::k) {
       HEDDLE_UNROLL
-      for (int row = 0; row < Sums::rows; ++row) {
-        left[row] = read_operand<Atom, dim::M>(a, Sums::first_m(wave, row), first_k + step);
-      }
+      for (int row = 0; row < Sums::rows; ++row) left[row] = read_a(row, k);
       HEDDLE_UNROLL
       for (int column = 0; column < Sums::columns; ++column) {
-        const auto right =
-            read_operand<Atom, dim::N>(b, Sums::first_n(wave, column), first_k + step);
+        const int part = k / Atom::k * Sums::columns + column;
+        const auto right = next;
+        if (part + 1 < parts) next = read_b(part + 1);
+        between(part, parts);
+        arch::keep_order();
         HEDDLE_UNROLL
         for (int row = 0; row < Sums::rows; ++row) {
-          auto part = sums.atom(row, column);
-          Atom::multiply(part, left[row], right);
-          sums.set_atom(row, column, part);
+          auto atom = sums.atom(row, column);
+          Atom::multiply(atom, left[row], right);
+          sums.set_atom(row, column, atom);
         }
+        arch::keep_order();
       }
     }
   }

@@ -12,11 +12,12 @@ namespace heddle {
 /// Vectors of `Length` elements must be whole and aligned in the view. Where the target cannot
 /// copy them asynchronously they pass through registers, fetched one tile ahead. A `buffer` loader
 /// leaves the bounds check to AMD's hardware; it needs strides, and tiles within 2 GiB.
-template <class TileType, class Row, class V, int Threads, int Length,
+template <class TileType, class V, int Threads, int Length = 16 / sizeof(typename V::Element),
           LoaderKind Kind = LoaderKind::copy>
 class CopyLoader {
   using X = typename TileType::Across;
   using Y = typename TileType::Down;
+  using Row = Choose<Same<X, dim::K>, Y, X>;
   using Share = Partition<Threads, TileType::width, TileType::height, Length>;
   using Vector = Vec<typename TileType::Element, Length>;
   static constexpr bool k_major = Same<X, dim::K>;
@@ -26,34 +27,41 @@ class CopyLoader {
   /// Whether the ring's `commit` and `wait` complete the copies.
   static constexpr bool asynchronous = describe(build_target).async_copy && Vector::bytes >= 4;
 
-  HEDDLE_DEVICE CopyLoader(const V& source, const Work& work, int thread)
+  HEDDLE_DEVICE CopyLoader(const V& source, const Work& work)
       : source_(source),
-        cursor_(start(source, work, thread)),
-        thread_(thread),
-        rows_left_((Same<Row, dim::M> ? work.rows : work.columns) - get<Row>(own(thread))),
-        depth_left_(work.depth - get<dim::K>(own(thread))) {
-    if constexpr (!asynchronous) fetch();
+        thread_(arch::thread_index()),
+        cursor_(start(source, work, thread_)),
+        rows_left_((Same<Row, dim::M> ? work.rows : work.columns) - get<Row>(own(thread_))),
+        depth_left_(work.depth - get<dim::K>(own(thread_))) {
+    if constexpr (!asynchronous) {
+      fetch_all();
+      advance();
+    }
   }
 
-  /// Puts the next tile there, with zeros outside the work.
-  HEDDLE_DEVICE void fill(TileType& tile) {
+  /// Puts the next tile there, with zeros outside the work. It may be done in `parts`, in order.
+  HEDDLE_DEVICE void fill(TileType& tile, int part = 0, int parts = 1) {
     HEDDLE_UNROLL
     for (int pass = 0; pass < Share::passes; ++pass) {
-      if (!Share::covers(thread_, pass)) continue;
-      const int offset = tile.view().descriptor().offset(
-          at<X, Y>(Share::x(thread_) + Share::dx(pass), Share::y(thread_) + Share::dy(pass)));
+      if (pass * parts / Share::passes != part || !Share::covers(thread_, pass)) continue;
+      auto* to =
+          tile.address(Share::x(thread_), Share::y(thread_), Share::dx(pass), Share::dy(pass));
       if constexpr (asynchronous) {
         const auto place = cursor_.stepped(distance(pass));
-        nvidia::copy_async<Vector::bytes>(tile.view().address(offset),
-                                          source_.address(place.offset()),
-                                          inside(pass) && place.backed());
+        nvidia::copy_async<Vector::bytes>(to, source_.address(place.offset()),
+                                          in_rows(pass) && in_depth(pass) && place.backed());
       } else {
-        tile.view().store(offset, held_[pass]);
+        Shared::store(to, held_[pass]);
+      }
+      if constexpr (Kind == LoaderKind::buffer) {
+        fetch(pass);
+        arch::keep_order();
       }
     }
-    cursor_.step(at<dim::K>(Int<tile_depth>{}));
-    depth_left_ -= tile_depth;
-    if constexpr (!asynchronous) fetch();
+    if (part < parts - 1) return;
+    // These loads come last: they lie behind branches, so a later store would wait for all of them.
+    if constexpr (!asynchronous && Kind != LoaderKind::buffer) fetch_all();
+    advance();
   }
 
  private:
@@ -71,34 +79,46 @@ class CopyLoader {
     return Kind == LoaderKind::buffer ? corner : corner.stepped(own(thread));
   }
 
-  HEDDLE_DEVICE bool inside(int pass) const {
-    return get<Row>(distance(pass)) < rows_left_ && get<dim::K>(distance(pass)) < depth_left_;
+  HEDDLE_DEVICE bool in_rows(int pass) const {
+    return Share::covers(thread_, pass) && get<Row>(distance(pass)) < rows_left_;
+  }
+  HEDDLE_DEVICE bool in_depth(int pass) const { return get<dim::K>(distance(pass)) < depth_left_; }
+
+  /// The same for every tile. The top bit puts it outside the buffer.
+  HEDDLE_DEVICE u32 bytes_from_corner(int pass) const {
+    const auto layout = source_.descriptor();
+    const u32 offset = static_cast<u32>(layout.template stride<X>()) *
+                           static_cast<u32>(Share::x(thread_) + Share::dx(pass)) +
+                       static_cast<u32>(layout.template stride<Y>()) *
+                           static_cast<u32>(Share::y(thread_) + Share::dy(pass));
+    return offset * u32{Vector::bytes / Length} | (in_rows(pass) ? 0 : buffer_bytes);
   }
 
-  HEDDLE_DEVICE void fetch() {
-    HEDDLE_UNROLL
-    for (int pass = 0; pass < Share::passes; ++pass) {
-      const bool wanted = Share::covers(thread_, pass) && inside(pass);
-      if constexpr (Kind == LoaderKind::buffer) {
-        const auto layout = source_.descriptor();
-        const u32 offset = static_cast<u32>(layout.template stride<X>()) *
-                               static_cast<u32>(Share::x(thread_) + Share::dx(pass)) +
-                           static_cast<u32>(layout.template stride<Y>()) *
-                               static_cast<u32>(Share::y(thread_) + Share::dy(pass));
-        held_[pass] =
-            amd::load_buffer<Vector>(source_.address(cursor_.offset()), buffer_bytes,
-                                     wanted ? offset * u32{Vector::bytes / Length} : buffer_bytes);
-      } else {
-        const auto place = cursor_.stepped(distance(pass));
-        held_[pass] =
-            wanted && place.backed() ? source_.template load<Length>(place.offset()) : Vector{};
-      }
+  HEDDLE_DEVICE void fetch(int pass) {
+    if constexpr (Kind == LoaderKind::buffer) {
+      const u32 offset = bytes_from_corner(pass);
+      held_[pass] = amd::load_buffer<Vector>(source_.address(cursor_.offset()), buffer_bytes,
+                                             in_depth(pass) ? offset : buffer_bytes);
+    } else {
+      const auto place = cursor_.stepped(distance(pass));
+      const bool wanted = in_rows(pass) && in_depth(pass) && place.backed();
+      held_[pass] = wanted ? source_.template load<Length>(place.offset()) : Vector{};
     }
   }
 
+  HEDDLE_DEVICE void fetch_all() {
+    HEDDLE_UNROLL
+    for (int pass = 0; pass < Share::passes; ++pass) fetch(pass);
+  }
+
+  HEDDLE_DEVICE void advance() {
+    cursor_.step(at<dim::K>(Int<tile_depth>{}));
+    depth_left_ -= tile_depth;
+  }
+
   V source_;
-  decltype(cursor(typename V::Layout{}, index_in<V>(Position{}, at<dim::K>(0)))) cursor_;
   int thread_;
+  decltype(cursor(typename V::Layout{}, index_in<V>(Position{}, at<dim::K>(0)))) cursor_;
   int rows_left_;
   int depth_left_;
   Vector held_[asynchronous ? 1 : Share::passes];

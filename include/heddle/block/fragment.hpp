@@ -61,6 +61,42 @@ struct Fragment {
     return result;
   }
 
+  /// Calls `function(value, m, n)` for each of this lane's values.
+  template <class Function>
+  HEDDLE_DEVICE void for_each(int wave, Function function) const {
+    map<float>(wave, [&](float value, int m, int n) {
+      function(value, m, n);
+      return value;
+    });
+  }
+
+  /// The fragment in which every value is the total of its row under `combine(x, y)`, which is
+  /// commutative and associative. The whole wave calls it.
+  template <class Combine>
+  HEDDLE_DEVICE As<float> reduce_rows(Combine combine) const {
+    static_assert(WavesN == 1, "heddle: to reduce along rows, put all waves along M");
+    constexpr int value_row = bits_along_m(0, 1, per_atom),
+                  lane_row = bits_along_m(1, 0, wave_size);
+    As<float> result;
+    HEDDLE_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      // Each total gathers in the first value of its row.
+      auto& totals = result.values[row];
+      HEDDLE_UNROLL
+      for (int i = 0; i < columns * per_atom; ++i) {
+        const auto value = static_cast<float>(values[row][i]);
+        totals[i & value_row] =
+            i == (i & value_row) ? value : combine(totals[i & value_row], value);
+      }
+      HEDDLE_UNROLL
+      for (int i = 0; i < columns * per_atom; ++i) {
+        totals[i] = i == (i & value_row) ? across_lanes<lane_row>(totals[i], combine)
+                                         : totals[i & value_row];
+      }
+    }
+    return result;
+  }
+
   /// Writes the wave's atoms to their places in a tile of the whole shape.
   template <class TileType>
   HEDDLE_DEVICE void write(int wave, TileType& tile) const {
@@ -70,6 +106,26 @@ struct Fragment {
       write_lanes<Lanes>(tile, at<dim::M, dim::N>(first_m(wave, row), first_n(wave, column)),
                          convert<typename TileType::Element>(atom(row, column)));
     }
+  }
+
+ private:
+  /// The bits of a lane's number, or of a value's, that choose its row.
+  HEDDLE_FUNCTION static constexpr int bits_along_m(int of_lane, int of_value, int count) {
+    int bits = 0;
+    for (int bit = 1; bit < count; bit *= 2) {
+      if (place_of<dim::M, Lanes>(bit * of_lane, bit * of_value) != 0) bits |= bit;
+    }
+    return bits;
+  }
+
+  template <int KeptBits, class Combine>
+  HEDDLE_DEVICE static float across_lanes(float total, Combine combine) {
+    HEDDLE_UNROLL
+    for (int bit = 1; bit < wave_size; bit *= 2) {
+      if ((bit & KeptBits) != 0) continue;
+      total = combine(total, bit_cast<float>(arch::shuffle_xor(bit_cast<u32>(total), bit)));
+    }
+    return total;
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heddle/arch/atom.hpp"
+#include "heddle/arch/spaces.hpp"
 #include "heddle/block/wave.hpp"
 
 namespace heddle {
@@ -31,29 +32,44 @@ inline constexpr Run run_in =
     longest_run<Lanes, typename TileType::Across, typename TileType::Down>(
         16 / sizeof(typename TileType::Element));
 
-/// The offset in the tile of a lane's value, for an atom whose first element is at `corner`.
-template <class Lanes, class TileType, class Corner>
-HEDDLE_DEVICE int offset_in(const Corner& corner, int lane, int value, int further_down = 0) {
+/// Where this lane's value lies, for an atom that starts at `corner + step`. The
+/// value and the step should be constants once loops are unrolled.
+template <class Lanes, class TileType, class Corner, class Step>
+HEDDLE_DEVICE auto* address_in(TileType& tile, const Corner& corner, const Step& step, int value) {
   using X = typename TileType::Across;
   using Y = typename TileType::Down;
-  return typename TileType::Layout{}.offset(
-      at<X, Y>(get<X>(corner) + place_of<X, Lanes>(lane, value),
-               get<Y>(corner) + place_of<Y, Lanes>(lane, value) + further_down));
+  return tile.address(get<X>(corner) + place_of<X, Lanes>(lane_index(), 0),
+                      get<Y>(corner) + place_of<Y, Lanes>(lane_index(), 0),
+                      get_or_zero<X>(step) + place_of<X, Lanes>(0, value),
+                      get_or_zero<Y>(step) + place_of<Y, Lanes>(0, value));
 }
 }  // namespace detail
 
 /// Reads with the widest loads that the lanes' layout allows.
-template <class Lanes, class TileType, class Corner>
-HEDDLE_DEVICE auto read_lanes(TileType& tile, const Corner& corner) {
+template <class Lanes, class TileType, class Corner, class Step = decltype(at<>())>
+HEDDLE_DEVICE auto read_lanes(TileType& tile, const Corner& corner, const Step& step = {}) {
   constexpr detail::Run run = detail::run_in<Lanes, TileType>;
+  const auto read = [&](int first) HEDDLE_INLINE {
+    return Shared::load<Vec<typename TileType::Element, run.length>>(
+        detail::address_in<Lanes>(tile, corner, step, first));
+  };
+  // Two runs of 16-bit values are transposed together, by one instruction for each word.
+  constexpr bool paired =
+      sizeof(typename TileType::Element) == 2 && run.stride > 1 && run.length > 1;
   Vec<typename TileType::Element, values_of<Lanes>> values{};
   HEDDLE_UNROLL
-  for (int first = 0; first < values_of<Lanes>; ++first) {
+  for (int first = 0; first < values_of<Lanes>; first += paired ? 2 : 1) {
     if (!run.starts_at(first)) continue;
-    const auto part = tile.view().template load<run.length>(
-        detail::offset_in<Lanes, TileType>(corner, lane_index(), first));
+    const auto part = read(first);
     if constexpr (run.stride == 1) {
       values.set_part(first, part);
+    } else if constexpr (paired) {
+      const auto next = read(first + 1);
+      HEDDLE_UNROLL
+      for (int i = 0; i < run.length; ++i) {
+        values.words[(first + i * run.stride) / 2] =
+            arch::permute_bytes(part.words[i / 2], next.words[i / 2], i % 2 == 0 ? 0x5410 : 0x7632);
+      }
     } else {
       HEDDLE_UNROLL
       for (int i = 0; i < run.length; ++i) values.set(first + i * run.stride, part[i]);
@@ -75,24 +91,29 @@ HEDDLE_DEVICE void write_lanes(TileType& tile, const Corner& corner, const Value
       HEDDLE_UNROLL
       for (int i = 0; i < run.length; ++i) part.set(i, values[first + i * run.stride]);
     }
-    tile.view().store(detail::offset_in<Lanes, TileType>(corner, lane_index(), first), part);
+    Shared::store(detail::address_in<Lanes>(tile, corner, at<>(), first), part);
   }
 }
 
-/// Reads one operand of an atom. `Row` is M for A and N for B.
+/// Reads one operand of the atom that starts at `wave_row + row` and `k`. `Row` is M for A and N
+/// for B.
 template <class Atom, class Row, class TileType>
-HEDDLE_DEVICE auto read_operand(TileType& tile, int row, int k) {
+HEDDLE_DEVICE auto read_operand(TileType& tile, int wave_row, int row, int k) {
   using Lanes = decltype(operand_lanes<Atom, Row>());
-  const auto corner = at<Row, dim::K>(row, k);
+  const auto corner = at<Row, dim::K>(wave_row, 0), step = at<Row, dim::K>(row, k);
   if constexpr (Atom::kind == AtomKind::mma) {
+    using X = typename TileType::Across;
+    using Y = typename TileType::Down;
     // Each eight lanes name the rows of the matrix that one register comes from.
-    const int offset =
-        detail::offset_in<Lanes, TileType>(corner, 0, lane_index() / 8 * 2, lane_index() % 8);
-    constexpr bool transposed = Same<typename TileType::Across, Row>;
-    return bit_cast<Vec<typename Atom::Input, 8>>(
-        nvidia::load_matrices<transposed>(tile.view().address(offset)));
+    const int value = lane_index() / 8 * 2;
+    const auto* address =
+        tile.address(get<X>(corner) + place_of<X, Lanes>(0, value),
+                     get<Y>(corner) + place_of<Y, Lanes>(0, value) + lane_index() % 8, get<X>(step),
+                     get<Y>(step));
+    constexpr bool transposed = Same<X, Row>;
+    return bit_cast<Vec<typename Atom::Input, 8>>(nvidia::load_matrices<transposed>(address));
   } else {
-    return read_lanes<Lanes>(tile, corner);
+    return read_lanes<Lanes>(tile, corner, step);
   }
 }
 

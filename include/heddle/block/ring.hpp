@@ -13,7 +13,10 @@ struct RingPlace {
   int parity = 0;
 
   HEDDLE_DEVICE void advance() {
-    if (++index == Stages) {
+    if constexpr (Stages == 2) {
+      parity ^= index;
+      index ^= 1;
+    } else if (++index == Stages) {
       index = 0;
       parity ^= 1;
     }
@@ -33,6 +36,13 @@ class LockstepRing {
   HEDDLE_DEVICE void commit() {
     if constexpr (async_copies) nvidia::copy_async_commit();
     tail_.advance();
+  }
+  /// Both, with the next tile of each loader between them.
+  template <class First, class Second>
+  HEDDLE_DEVICE void produce(First& first, Second& second) {
+    first.fill(acquire().first);
+    second.fill(acquire().second);
+    commit();
   }
 
   HEDDLE_DEVICE Stage& wait() {

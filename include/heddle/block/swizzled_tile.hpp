@@ -4,20 +4,33 @@
 
 #include "heddle/block/tile.hpp"
 #include "heddle/block/tile_shape.hpp"
+#include "heddle/descriptor/gemm_dims.hpp"
 
 namespace heddle {
 
-/// The contiguous dimension X is cut into slabs up to 128 bytes wide. A slab's rows follow each
-/// other, with their 16-byte chunks swizzled. On NVIDIA this is what TMA writes and wgmma reads.
+/// The width in bytes of a slab: at most one line of the banks.
+HEDDLE_FUNCTION constexpr int span_for(int row_bytes) {
+  return power_of_two_in(row_bytes, describe(build_target).shared_banks * 4);
+}
+
+/// The contiguous dimension X is cut into slabs. A slab's rows follow each other, with their
+/// 16-byte chunks swizzled. On NVIDIA this is what TMA writes and wgmma reads.
 template <class T, class X, class Y, int Width, int Height>
 HEDDLE_FUNCTION constexpr auto swizzled() {
   struct Slab;
   struct InSlab;
-  constexpr int span = slab_span(Width * sizeof(T));
+  constexpr TargetInfo chip = describe(build_target);
+  constexpr int span = span_for(Width * sizeof(T));
+  // Where K goes down, AMD's lanes read along rows, in groups that lie eight rows apart. Exchanging
+  // halves is then enough, and lets one address serve all of a lane's reads.
+  // It also suits the order in which 64 banks serve an MFMA's reads of short rows.
+  constexpr bool by_halves = (chip.vendor == Vendor::amd && Same<Y, dim::K>) ||
+                             (chip.shared_banks == 64 && span == 64 && sizeof(T) == 2);
+  constexpr Int<(by_halves ? greater(span / 2, 16) : 16) / sizeof(T)> chunk;
+  constexpr Int<by_halves ? 8 : chip.shared_banks * 4 / span> period;
   constexpr Int<span / sizeof(T)> across;
-  constexpr Int<describe(build_target).shared_banks * 4 / span> rows_per_line;
   return packed<Slab, Y, InSlab>(Int<Width>{} / across, Int<Height>{}, across) |
-         swizzle<InSlab, Y>(Int<16 / sizeof(T)>{}, rows_per_line) | merge<X, Slab, InSlab>();
+         swizzle<InSlab, Y>(chunk, period) | merge<X, Slab, InSlab>();
 }
 
 template <class T, class X, class Y, int Width, int Height>
@@ -25,9 +38,18 @@ struct SwizzledTile : Tile<T, decltype(swizzled<T, X, Y, Width, Height>()), tile
   using Across = X;
   using Down = Y;
   static constexpr int width = Width, height = Height;
-  static constexpr int span = slab_span(Width * sizeof(T));
+  static constexpr int span = span_for(Width * sizeof(T));
   static constexpr int slab_width = span / sizeof(T);
   static constexpr int slab_bytes = span * Height;
+
+  /// Where `(x + dx, y + dy)` lies. Whole slabs and whole periods of the swizzle are added last, so
+  /// that a constant step becomes an instruction's immediate offset.
+  HEDDLE_FUNCTION T* address(int x, int y, int dx, int dy) {
+    constexpr int period = describe(build_target).vendor == Vendor::amd ? 16 : 8;
+    constexpr typename SwizzledTile::Layout layout;
+    T* near = &this->storage[0] + layout.offset(at<X, Y>(x + dx % slab_width, y + dy % period));
+    return near + layout.offset(at<X, Y>(dx - dx % slab_width, dy - dy % period));
+  }
 };
 
 /// A tile of `Rows` x `Columns` that is contiguous along `Column` or, if not `RowMajor`, along

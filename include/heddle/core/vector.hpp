@@ -48,8 +48,7 @@ struct alignas(power_of_two_in(ceil_div(N* bits_of<T>, 8), 16)) Vec {
   HEDDLE_FUNCTION constexpr Vec<T, Count> part(int first) const {
     Vec<T, Count> result{};
     if constexpr (Same<typename Vec<T, Count>::Word, Word> && Count % per_word == 0) {
-      HEDDLE_UNROLL
-      for (int i = 0; i < Count / per_word; ++i) result.words[i] = words[first / per_word + i];
+      compiler::copy_words<Count / per_word>(result.words, &words[first / per_word]);
     } else {
       HEDDLE_UNROLL
       for (int i = 0; i < Count; ++i) result.set(i, (*this)[first + i]);
@@ -60,8 +59,7 @@ struct alignas(power_of_two_in(ceil_div(N* bits_of<T>, 8), 16)) Vec {
   template <int Count>
   HEDDLE_FUNCTION constexpr void set_part(int first, const Vec<T, Count>& part) {
     if constexpr (Same<typename Vec<T, Count>::Word, Word> && Count % per_word == 0) {
-      HEDDLE_UNROLL
-      for (int i = 0; i < Count / per_word; ++i) words[first / per_word + i] = part.words[i];
+      compiler::copy_words<Count / per_word>(&words[first / per_word], part.words);
     } else {
       HEDDLE_UNROLL
       for (int i = 0; i < Count; ++i) set(first + i, part[i]);

@@ -95,12 +95,6 @@ HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset) {
   }
 }
 
-template <InstructionKind Kind, int Count>
-HEDDLE_DEVICE void schedule_next() {
-  __builtin_amdgcn_sched_group_barrier(static_cast<int>(Kind), Count, 0);
-}
-HEDDLE_DEVICE void schedule_barrier() { __builtin_amdgcn_sched_barrier(0); }
-
 }  // namespace heddle::amd
 
 namespace heddle::arch {
@@ -121,6 +115,11 @@ HEDDLE_DEVICE void wave_sync() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront", "local");
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront", "local");
+}
+
+HEDDLE_DEVICE void keep_order() {
+  constexpr int vector_arithmetic = 0x2, scalar_arithmetic = 0x4;  // which may still cross
+  __builtin_amdgcn_sched_barrier(vector_arithmetic | scalar_arithmetic);
 }
 
 HEDDLE_DEVICE int uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }

@@ -27,17 +27,4 @@ HEDDLE_DEVICE void wmma_16x16x16(Vec<float, 8>& c, Vec<T, Values> a, Vec<T, Valu
 template <class V>
 HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset);
 
-enum class InstructionKind {
-  matrix = 0x008,
-  global_read = 0x020,
-  shared_read = 0x100,
-  shared_write = 0x200
-};
-
-/// Asks the compiler to place `Count` instructions of one kind next.
-template <InstructionKind Kind, int Count>
-HEDDLE_DEVICE void schedule_next();
-/// Stops the compiler from moving any instruction across this point.
-HEDDLE_DEVICE void schedule_barrier();
-
 }  // namespace heddle::amd

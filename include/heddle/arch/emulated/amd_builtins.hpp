@@ -79,7 +79,6 @@ inline void __builtin_amdgcn_s_barrier() { emulated::machine->block_sync(); }
 inline void __builtin_amdgcn_wave_barrier() { emulated::machine->wave_sync(); }
 inline void __builtin_amdgcn_fence(int /*order*/, const char* /*scope*/, const char* /*space*/) {}
 inline void __builtin_amdgcn_sched_barrier(int /*mask*/) {}
-inline void __builtin_amdgcn_sched_group_barrier(int /*mask*/, int /*count*/, int /*group*/) {}
 
 inline int __builtin_amdgcn_readfirstlane(int value) { return emulated::machine->uniform(value); }
 inline int __builtin_amdgcn_ds_bpermute(int address, int value) {

@@ -12,6 +12,7 @@ HEDDLE_DEVICE int block_count() { return emulated::machine->position()->blocks; 
 
 HEDDLE_DEVICE void block_sync() { emulated::machine->block_sync(); }
 HEDDLE_DEVICE void wave_sync() { emulated::machine->wave_sync(); }
+HEDDLE_DEVICE void keep_order() {}
 HEDDLE_DEVICE int uniform(int value) { return emulated::machine->uniform(value); }
 HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
   return emulated::machine->shuffle(value, (thread_index() ^ mask) & (wave_size - 1));

@@ -32,6 +32,7 @@ HEDDLE_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 
 HEDDLE_DEVICE void block_sync() { __syncthreads(); }
 HEDDLE_DEVICE void wave_sync() { __syncwarp(); }
+HEDDLE_DEVICE void keep_order() {}
 HEDDLE_DEVICE int uniform(int value) { return __shfl_sync(detail::all_lanes, value, 0); }
 HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
   return __shfl_xor_sync(detail::all_lanes, value, mask);
