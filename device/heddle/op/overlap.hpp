@@ -33,9 +33,10 @@ namespace detail {
 /// Whether a target is a sum of weight * x over terms with bounds on x. In general that is a
 /// knapsack problem; strides that nest or interleave settle in a few steps, and past a budget the
 /// answer is no.
+/// Nothing here is inlined, which would add to the compile time of every device op.
 class BoundedSum {
  public:
-  void add(i64 weight, i64 least, i64 most) {
+  [[gnu::noinline]] void add(i64 weight, i64 least, i64 most) {
     if (weight < 0) return add(-weight, -most, -least);
     base_ += weight * least;
     if (weight == 0 || most == least) return;
@@ -56,7 +57,7 @@ class BoundedSum {
     i64 most;
   };
 
-  bool search(int first, i64 target) {
+  [[gnu::noinline]] bool search(int first, i64 target) {
     if (first == count_ || target < 0) return target == 0;
     i64 rest = 0;
     for (int i = first + 1; i < count_; ++i) rest += terms_[i].weight * terms_[i].most;
@@ -75,7 +76,7 @@ class BoundedSum {
 };
 }  // namespace detail
 
-inline bool overlap(const Footprint& x, const Footprint& y) {
+[[gnu::noinline]] inline bool overlap(const Footprint& x, const Footprint& y) {
   if (x.empty() || y.empty()) return false;
   detail::BoundedSum distance;
   for (int i = 0; i < x.rank; ++i) distance.add(x.axes[i].stride, 0, x.axes[i].extent - 1);
@@ -85,7 +86,7 @@ inline bool overlap(const Footprint& x, const Footprint& y) {
 }
 
 /// Whether two indices name one element. They first differ along some axis, where one is greater.
-inline bool overlaps_itself(const Footprint& x) {
+[[gnu::noinline]] inline bool overlaps_itself(const Footprint& x) {
   for (int first = 0; first < x.rank && !x.empty(); ++first) {
     detail::BoundedSum difference;
     difference.add(x.axes[first].stride, 1, x.axes[first].extent - 1);

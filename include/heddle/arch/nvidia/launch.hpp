@@ -13,10 +13,13 @@
 namespace heddle::arch {
 namespace detail {
 
-inline void check(cudaError_t status, const char* action) {
-  if (status == cudaSuccess) return;
+[[noreturn, gnu::cold]] inline void fail(cudaError_t status, const char* action) {
   cudaGetLastError();  // so that the caller's next check does not meet it again
   throw Error(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
+}
+
+inline void check(cudaError_t status, const char* action) {
+  if (status != cudaSuccess) fail(status, action);
 }
 
 inline int current_device() {
@@ -32,7 +35,7 @@ inline int device_attribute(cudaDeviceAttr attribute) {
 }
 
 /// Loads a kernel on the current device, and lets it use all the shared memory there.
-inline void prepare(const void* kernel, const char* target) {
+[[gnu::cold]] inline void prepare(const void* kernel, const char* target) {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
   if (status != cudaSuccess) {
