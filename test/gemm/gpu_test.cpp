@@ -100,7 +100,7 @@ TEST_F(OnGpu, EachLinkOfAChainSeesTheLastOnesOutput) {
   for (const auto& chain : chains) {
     const i64 side = chain.first;
     const auto turned = [=](i64 turns) {
-      return tabulate(side * side, [=](i64 i) { return (i / side + turns) % side + i % 3; });
+      return tabulate(side * side, [=](i64 i) { return (i / side + turns) % side + i % side % 3; });
     };
     const DeviceArray<f16> turn(
         tabulate(side * side, [=](i64 i) { return (i / side + 1) % side == i % side; }));

@@ -119,7 +119,7 @@ class PinnedKernel {
   PlanOptions options_;
   std::vector<std::string> patterns_;
   std::set<std::string> sources_;
-  TileShape tile_;
+  TileShape tile_{16, 16, 16};  ///< so small for a kernel whose name has none
 };
 
 }  // namespace heddle::test

@@ -13,6 +13,7 @@ Tensor shaped(std::initializer_list<i64> extents, std::initializer_list<i64> str
 
 std::vector<DeviceInfo> every_target() {
   std::vector<DeviceInfo> devices;
+  devices.reserve(target_count);
   for (int target = 0; target < target_count; ++target)
     devices.push_back(typical_device(parse_target(describe(static_cast<Target>(target)).name)));
   return devices;

@@ -119,7 +119,7 @@ void expect_depths(const std::vector<float>& sizes, const std::vector<float>& de
 
 TEST(KnownValues, GroupsMayBeEmptyAndNeverLeaveTheirTensors) {
   expect_depths({0, 8, 8, 0, 16}, {0, 8, 8, 0, 16});
-  expect_depths({-3, 9, 1 << 30, 1 << 30, 5}, {0, 9, 23, 0, 0});
+  expect_depths({-3, 9, 0x1p30F, 0x1p30F, 5}, {0, 9, 23, 0, 0});
 }
 
 /// Sums rounded to bf16 would lose the 1 beside the 256.

@@ -23,6 +23,7 @@ Footprint random_footprint(test::Random& random) {
 
 std::vector<i64> bytes_of(const Footprint& footprint) {
   std::vector<i64> bytes;
+  bytes.reserve(footprint.element_bytes);
   for (int i = 0; i < footprint.element_bytes; ++i)
     bytes.push_back(reinterpret_cast<i64>(footprint.data) + i);
   for (int axis = 0; axis < footprint.rank; ++axis) {
