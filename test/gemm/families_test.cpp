@@ -64,6 +64,10 @@ std::optional<Tensor> stretched(Tensor tensor) {
 struct Subject {
   Device* device;
   Family family;
+
+  friend std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+    return out << subject.family.name;
+  }
 };
 
 class Kernel : public testing::TestWithParam<Subject> {
@@ -73,9 +77,9 @@ class Kernel : public testing::TestWithParam<Subject> {
     std::string choice;
   };
 
-  Case draw() {
-    // A GPU needs many tiles before its blocks take a second.
-    const int most_tiles = !emulated() && random_.one_in(4) ? 24 : 3;
+  /// A large case has more tiles than the device has processors, so that blocks take several.
+  Case draw(bool large) {
+    const int most_tiles = !large ? 3 : emulated() ? 5 : 24;
     for (int attempt = 0; attempt < 2000; ++attempt) {
       const Shape shape = source_.around(kernel_.tile(), attempt < 100 ? most_tiles : 3);
       if (const auto choice = kernel_.choice_for(shape.problem, random_)) return {shape, *choice};
@@ -130,7 +134,7 @@ class Kernel : public testing::TestWithParam<Subject> {
 TEST_P(Kernel, IsRightAndRepeatsItsBits) {
   bool far_apart = false;
   for (int i = 0; i < cases(emulated() ? 16 : 48); ++i) {
-    const auto [shape, choice] = draw();
+    const auto [shape, choice] = draw(i % 8 == 3);
     SCOPED_TRACE(choice + to_string(shape.problem) + "\n  groups " +
                  testing::PrintToString(shape.group_sizes));
     Trial trial(device_, shape.problem, shape.group_sizes, i);

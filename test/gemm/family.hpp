@@ -115,7 +115,7 @@ inline std::vector<Family> common_families(Target target) {
        .a = {by_columns, 1},
        .b = {odd ? scattered : order(1), 1}},
       {.name = "groups_along_m",
-       .plan = {small},
+       .plan = {small, "b1"},
        .input = bf16,
        .a = {turn % 3 == 2 ? by_columns : by_rows},
        .b = {order(0)},
