@@ -22,7 +22,10 @@ HEDDLE_FUNCTION constexpr TileShape default_tile(const GemmGeometry& g) {
   if (g.specialised()) return {128, wide ? 256 : 128, 2 * depth};
   const int widest = 16 / bytes_of(g.format.input);
   const bool aligned = g.config.align.a == widest && g.config.align.b == widest;
-  if (g.config.atom == AtomKind::mfma && aligned)
+  // Operands that are both transposed and widened to f32 leave no room for the largest tile.
+  const bool crowded = describe(g.target).flushes_subnormals && !g.config.flush_subnormals &&
+                       !(g.format.a_k_major && g.format.b_k_major);
+  if (g.config.atom == AtomKind::mfma && aligned && !crowded)
     return {256, 256, describe(g.target).shared_kib >= 128 ? 2 * depth : depth};
   return {128, 128, depth};
 }

@@ -38,8 +38,10 @@ class BlockGemm {
     if constexpr (asynchronous) {
       issue(wave, sums, a, b, fresh);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
-      // Unrolled whole, the FMAs would not fit the instruction cache.
-      constexpr int stretch = lesser(2 * Atom::k, Shape.k % (2 * Atom::k) == 0 ? Shape.k : Atom::k);
+      // Unrolled whole, the FMAs would not fit the instruction cache. Two steps of bf16, which is
+      // unpacked first, would not fit the registers.
+      constexpr bool in_pairs = Shape.k % (2 * Atom::k) == 0 && !Same<Input, bf16>;
+      constexpr int stretch = in_pairs ? 2 * Atom::k : Atom::k;
       HEDDLE_NO_UNROLL
       for (int k = 0; k < Shape.k; k += stretch) {
         multiply_steps<stretch>(wave, sums, a, b, k, [](int, int) {});
