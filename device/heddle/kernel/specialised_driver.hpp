@@ -70,6 +70,21 @@ HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile me
   return sums;
 }
 
+/// Waves whose rows all lie outside the problem only hand the stages back, which leaves the matrix
+/// cores to the others.
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE bool passes_over(Ring& ring, int wave, const Work& work) {
+  const int first_of_team = Skeleton::Gemm::asynchronous ? wave & ~3 : wave;
+  if (Skeleton::Sums::first_m(first_of_team, 0) < work.rows && work.columns > 0) return false;
+  HEDDLE_NO_UNROLL
+  for (int step = Skeleton::steps(work); step > 0; --step) {
+    ring.wait();
+    arch::wave_sync();
+    ring.release();
+  }
+  return true;
+}
+
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   constexpr GemmGeometry geometry = Skeleton::geometry;
@@ -96,8 +111,8 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
         gemm.writer(wave).write(waiting, earlier, piece++);
     };
     while (route.next(work)) {
-      const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
-      if (work.rows <= 0 || work.columns <= 0) continue;
+      if (passes_over<Skeleton>(ring, wave, work)) continue;
+ const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
       waiting = gemm.finish(wave, sums, work);
       earlier = work;
       piece = 0;
@@ -105,8 +120,8 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
     store_some(true);
   } else {
     while (route.next(work)) {
-      const auto sums = sum_tile<Skeleton>(ring, wave, work, [](bool) {});
-      if (work.rows > 0 && work.columns > 0) gemm.finish_and_store(wave, sums, work);
+      if (passes_over<Skeleton>(ring, wave, work)) continue;
+ gemm.finish_and_store(wave, sum_tile<Skeleton>(ring, wave, work, [](bool) {}), work);
     }
   }
 }

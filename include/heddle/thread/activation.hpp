@@ -21,7 +21,7 @@ HEDDLE_DEVICE float gelu(float x) {
   log_tail = log_tail * t - 5.31334542e-02F;
   log_tail = log_tail * t - 4.58980878e-01F;
   log_tail = log_tail * t - 1.15113302F;
-  return relu(x) - t * arch::exp2(log_tail * t - 1);
+  return (x > 0 ? x : 0) - t * arch::exp2(log_tail * t - 1);
 }
 }  // namespace detail
 
