@@ -15,9 +15,9 @@ struct Binary {
 /// The kernel from memory, the disk cache or the compiler. It lives until the process ends.
 const Binary& binary_of(const KernelSource& source, const TargetName& target);
 
-/// Has a process of its own put the kernel into the disk cache, and waits for it. Threads that compile
-/// many kernels do this first, since NVRTC's front end runs on one thread of a process at a time. A
-/// failure is left for `binary_of` to meet and report.
+/// Has a process of its own put the kernel into the disk cache, and waits for it. Threads that
+/// compile many kernels do this first, since NVRTC's front end runs on one thread of a process at a
+/// time. A failure is left for `binary_of` to meet and report.
 void compile_in_child(const KernelSource& source, const TargetName& target);
 
 }  // namespace heddle

@@ -58,7 +58,8 @@ std::string cache_key(const Toolchain& toolchain, const std::string& text) {
   return key + text;
 }
 
-/// Held by every compilation in this process, so that none holds the compiler's own locks at a fork.
+/// Held by every compilation in this process, so that none holds the compiler's own locks at a
+/// fork.
 std::shared_mutex& fork_guard() {
   static auto& guard = *new std::shared_mutex;
   return guard;
@@ -72,7 +73,8 @@ std::optional<DiskCache> disk_cache() {
 Binary find_or_compile(const Toolchain& toolchain, const std::string& text,
                        const std::string& key) {
   const std::optional<DiskCache> cache = disk_cache();
-  if (std::optional<Binary> found = cache ? cache->find(key) : std::nullopt) return *std::move(found);
+  if (std::optional<Binary> found = cache ? cache->find(key) : std::nullopt)
+    return *std::move(found);
   const std::shared_lock lock(fork_guard());
   Binary binary = toolchain.compile(text, toolchain.options);
   if (cache) cache->store(key, binary);

@@ -28,7 +28,10 @@ Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,
   double load =
       (1.0 * c.tile.m / c.cluster.n + 1.0 * c.tile.n / c.cluster.m) * c.tile.k * element / 42;
   if (g.specialised()) load *= c.tile.k * element < 128 ? 2 : 1;
-  if (g.specialised()) load += (std::max<double>(0, c.tile.m - setup.extents.m) + std::max<double>(0, c.tile.n - setup.extents.n)) * 5 * c.tile.k / 64;
+  if (g.specialised())
+    load += (std::max<double>(0, c.tile.m - setup.extents.m) +
+             std::max<double>(0, c.tile.n - setup.extents.n)) *
+            5 * c.tile.k / 64;
   if (!g.specialised()) {
     step *= 1.15;
     load += (c.tile.m * 1.0 / c.align.a + c.tile.n * 1.0 / c.align.b) * c.tile.k / 16;
@@ -45,7 +48,8 @@ Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,
   e.latency_us = 2 + store * (g.overlaps_epilogue() ? 1 : rounds / together) / cycles_per_us +
                  (g.splits_in_cluster() ? 0.7 : 0);
   if (c.cluster.count() > 1) e.latency_us += 0.2;
- if (g.splits_in_workspace()) e.latency_us += 1.5 + traffic.c_bytes * 2 * setup.splits() / memory_rate;
+  if (g.splits_in_workspace())
+    e.latency_us += 1.5 + traffic.c_bytes * 2 * setup.splits() / memory_rate;
   if (choice.repacks_a || choice.repacks_b)
     e.repack_us =
         1.5 +

@@ -50,7 +50,7 @@ template <class Skeleton, class Ring, class Meanwhile>
 HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile meanwhile) {
   using Gemm = typename Skeleton::Gemm;
   typename Skeleton::Sums sums;
- Gemm::start(sums);
+  Gemm::start(sums);
   const int steps = Skeleton::steps(work);  // TMA takes no empty K, and no split is empty
   int step = 0;
   HEDDLE_NO_UNROLL
@@ -64,7 +64,7 @@ HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile me
       ring.release();
     }
     meanwhile(++step == steps);
- } while (step < steps);
+  } while (step < steps);
   Gemm::wait(sums);
   if constexpr (Gemm::asynchronous) ring.release();
   return sums;
@@ -112,7 +112,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
     };
     while (route.next(work)) {
       if (passes_over<Skeleton>(ring, wave, work)) continue;
- const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
+      const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
       waiting = gemm.finish(wave, sums, work);
       earlier = work;
       piece = 0;
@@ -121,7 +121,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   } else {
     while (route.next(work)) {
       if (passes_over<Skeleton>(ring, wave, work)) continue;
- gemm.finish_and_store(wave, sum_tile<Skeleton>(ring, wave, work, [](bool) {}), work);
+      gemm.finish_and_store(wave, sum_tile<Skeleton>(ring, wave, work, [](bool) {}), work);
     }
   }
 }

@@ -31,12 +31,15 @@ class TmaLoader {
     });
   }
 
-  /// Brings the work's first tiles into L2, which is safe while an earlier kernel still writes them.
+  /// Brings the work's first tiles into L2, which is safe while an earlier kernel still writes
+  /// them.
   HEDDLE_DEVICE void prefetch(const Work& work) const {
     constexpr int tile_depth = k_major ? TileType::width : TileType::height;
     HEDDLE_NO_UNROLL
     for (int k = 0; k < lesser(operand_.prefetch_depth, work.depth); k += tile_depth) {
-      for_each_box(work, work.k + k, [&](int, const int(&corner)[5]) { nvidia::tma_prefetch(&operand_.map, corner); });
+      for_each_box(work, work.k + k, [&](int, const int (&corner)[5]) {
+        nvidia::tma_prefetch(&operand_.map, corner);
+      });
     }
   }
 

@@ -15,7 +15,8 @@ using EncodeTiled = decltype(&cuTensorMapEncodeTiled);
 
 /// The calling thread must have a current context. It is cold since optimising its messages would
 /// add to the compile time of every device op.
-[[gnu::cold]] inline TensorMap encode_tensor_map(EncodeTiled encode_tiled, const TensorMapSpec& spec) {
+[[gnu::cold]] inline TensorMap encode_tensor_map(EncodeTiled encode_tiled,
+                                                 const TensorMapSpec& spec) {
   // The driver numbers each of these options by its place in the list.
   const auto option = [](const char* what, int bytes, const int (&choices)[4]) {
     for (int place = 0; place < 4; ++place) {
