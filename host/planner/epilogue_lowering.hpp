@@ -31,8 +31,8 @@ void set_matrix(LaunchDraft<Arguments>& draft, StridedMatrix& field, const Matri
 template <class Arguments>
 void set_output(LaunchDraft<Arguments>& draft, const NormalGemm& g) {
   EpilogueArguments& epilogue = draft.arguments.epilogue;
-  epilogue.alpha = g.options->alpha;
-  epilogue.beta = g.options->beta;
+  epilogue.scales = {g.options->alpha, g.options->beta};
+  draft.bind(epilogue.scales);
   epilogue.origin = g.origin;
   for (std::size_t i = 0; i < g.batch_weights.size(); ++i)
     epilogue.batch_weights[i] = static_cast<int>(g.batch_weights[i]);

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstring>
+#include <optional>
 #include <vector>
 
+#include "heddle/kernel/strided_arguments.hpp"
 #include "planner/slots.hpp"
 
 namespace heddle::planner {
@@ -27,6 +29,7 @@ struct Launch {
   std::vector<std::byte> arguments;
   std::vector<PointerHole> pointers;
   std::vector<MapHole> maps;
+  std::optional<std::size_t> scales;  ///< the offset of alpha and beta
 };
 
 struct LaunchList {
@@ -50,6 +53,7 @@ class LaunchDraft {
   void bind(const TensorMap& field, const Address& address, const TensorMapSpec& spec) {
     launch_.maps.push_back({offset_of(&field), address, spec});
   }
+  void bind(const Scales& field) { launch_.scales = offset_of(&field); }
 
   Launch finish(KernelSource source, const LaunchShape& shape) {
     launch_.source = std::move(source);

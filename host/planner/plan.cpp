@@ -3,6 +3,7 @@
 
 #include "planner/planner.hpp"
 #include "planner/pointer_check.hpp"
+#include "planner/recent_plans.hpp"
 
 namespace heddle {
 
@@ -15,14 +16,18 @@ struct Plan::State {
   std::vector<const LoadedKernel*> kernels;
   planner::PointerCheck check;
   SlotPointers planned;
+  Scales planned_scales;
+
+  void run(const GemmPointers& given, Scales scales, void* workspace, Stream stream) const;
 };
 
 namespace {
 
 void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers& pointers,
-            Device& device, Stream stream) {
+            Scales scales, Device& device, Stream stream) {
   alignas(TensorMap) std::byte arguments[Launch::max_argument_bytes];
   std::memcpy(&arguments[0], launch.arguments.data(), launch.arguments.size());
+  if (launch.scales) std::memcpy(&arguments[*launch.scales], &scales, sizeof(scales));
   for (const planner::PointerHole& hole : launch.pointers) {
     const void* pointer = hole.address.in(pointers);
     std::memcpy(&arguments[hole.offset], static_cast<const void*>(&pointer), sizeof(pointer));
@@ -38,24 +43,33 @@ void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers
 
 }  // namespace
 
-void Plan::run(const GemmPointers& given, void* workspace, Stream stream) const {
-  Device& device = *state_->device;
+void Plan::State::run(const GemmPointers& given, Scales scales, void* workspace,
+                      Stream stream) const {
+  const auto& [launches, workspace_bytes] = decision.list;
   SlotPointers pointers = {given.a,        given.b,        given.c,           given.bias,
                            given.row_bias, given.residual, given.group_sizes, workspace};
   for (int slot = 0; slot < planner::tensor_slots; ++slot) {
-    if (pointers[slot] == nullptr) pointers[slot] = state_->planned[slot];
+    if (pointers[slot] == nullptr) pointers[slot] = planned[slot];
   }
-  state_->check(pointers, workspace == nullptr ? 0 : workspace_bytes(), device);
+  check(pointers, workspace == nullptr ? 0 : workspace_bytes, *device);
 
-  const auto release = [&](void* memory) { device.release_on(memory, stream); };
+  const auto release = [&](void* memory) { device->release_on(memory, stream); };
   std::unique_ptr<void, decltype(release)> own_workspace(nullptr, release);
-  if (workspace_bytes() > 0 && workspace == nullptr) {
-    own_workspace.reset(device.allocate_on(workspace_bytes(), stream));
+  if (workspace_bytes > 0 && workspace == nullptr) {
+    own_workspace.reset(device->allocate_on(workspace_bytes, stream));
     pointers.back() = own_workspace.get();
   }
-  const std::vector<Launch>& launches = state_->decision.list.launches;
   for (std::size_t i = 0; i < launches.size(); ++i)
-    launch(launches[i], *state_->kernels[i], pointers, device, stream);
+    launch(launches[i], *kernels[i], pointers, scales, *device, stream);
+}
+
+void Plan::run(const GemmPointers& pointers, void* workspace, Stream stream) const {
+  state_->run(pointers, state_->planned_scales, workspace, stream);
+}
+
+void planner::run_call(const Plan& plan, const Tensor& a, const Tensor& b, const Tensor& c,
+                       const GemmOptions& options, void* workspace, Stream stream) {
+  plan.state().run(pointers_of(a, b, c, options), {options.alpha, options.beta}, workspace, stream);
 }
 
 std::size_t Plan::workspace_bytes() const { return state_->decision.list.workspace_bytes; }
@@ -63,7 +77,8 @@ const std::string& Plan::choice() const { return state_->decision.choice; }
 
 Plan plan(const GemmProblem& problem, const PlanOptions& options, Device& device) {
   planner::Decision decision = planner::decide(problem, options, device.info());
-  Plan::State state{&device, std::move(decision), {}, planner::PointerCheck(problem), {}};
+  const Scales scales{problem.options.alpha, problem.options.beta};
+  Plan::State state{&device, std::move(decision), {}, planner::PointerCheck(problem), {}, scales};
   for (const Launch& launch : state.decision.list.launches)
     state.kernels.push_back(&device.load(launch.source));
   const auto tensors = planner::tensors_of(problem);

@@ -56,7 +56,7 @@ const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor&
   thread_local RecentPlans plans;
   thread_local std::string key;
   key.clear();
-  append_all(key, reinterpret_cast<std::uintptr_t>(&device), options.alpha, options.beta,
+  append_all(key, reinterpret_cast<std::uintptr_t>(&device), options.alpha == 1, options.beta == 0,
              options.activation, options.grouping, options.f16_sums, options.flush_subnormals);
   for (const Tensor* tensor : planner::tensors_of(a, b, c, options)) {
     // A null pointer in a run would stand for the one that the plan was made with.
@@ -72,8 +72,8 @@ const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor&
 
 void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options,
           Stream stream, Device& device) {
-  planner::recent_plan(a, b, c, options, device)
-      .run(planner::pointers_of(a, b, c, options), nullptr, stream);
+  planner::run_call(planner::recent_plan(a, b, c, options, device), a, b, c, options, nullptr,
+                    stream);
 }
 
 }  // namespace heddle

@@ -92,7 +92,7 @@ class Call {
       workspace = framework_.empty(a_, place_, {&words, 1}, true);
       scratch = framework_.read(workspace, "the workspace").tensor.data;
     }
-    plan.run(planner::pointers_of(a, b, c, options), scratch, stream);
+    planner::run_call(plan, a, b, c, options, scratch, stream);
     if (!framework_.shares_stream()) device.synchronize(stream);
   }
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "gemm/pinned_kernel.hpp"
+#include "planner/recent_plans.hpp"
 #include "support/device_array.hpp"
 #include "support/helpers.hpp"
 
@@ -58,7 +59,7 @@ TEST(BadCall, Options) {
   expect_refusal({a, b, c, {.functor = "\nstruct Functor { oops };"}}, "functor");
 }
 
-/// Products of [side, side] matrices. Each test here needs the same two kernels.
+/// Products of [side, side] matrices.
 class Call : public testing::Test {
  protected:
   static constexpr i64 side = 64;
@@ -90,6 +91,17 @@ TEST_F(Call, ANullPointerNeverStandsForAnEarlierCallsTensor) {
   gemm(square(ones_.data()), square(ones_.data()), square(c_.data()));
   EXPECT_THAT([&] { gemm(square(nullptr), square(ones_.data()), square(c_.data())); },
               raises("the pointer to a is null"));
+}
+
+TEST_F(Call, OtherScalesShareAPlan) {
+  const Tensor ones = square(ones_.data()), c = square(c_.data());
+  const auto plan_for = [&](const GemmOptions& options) {
+    gemm(ones, ones, c, options);
+    return planner::recent_plan(ones, ones, c, options, default_device());
+  };
+  const Plan first = plan_for({.alpha = 2, .beta = 1});
+  EXPECT_EQ(&plan_for({.alpha = 3, .beta = -0.5}).state(), &first.state());
+  EXPECT_EQ(c_.read().front(), 3 * side - side);
 }
 
 TEST_F(Call, InterleavedSlicesOfOneBufferAreLegal) {

@@ -159,14 +159,10 @@ Family surprising_family(const std::string& name, Random& random, const DeviceIn
     if (random.one_in(2)) family.forced_tile = {side(), side(), std::min(side(), 96)};
     if (random.one_in(4)) family.atom = random.one_in(2) ? AtomKind::dlops : AtomKind::mma;
     const GemmProblem problem = ProblemSource(family, random).ordinary().problem;
-    try {
-      const auto offered =
-          candidates(problem, {.tile = family.forced_tile, .atom = family.atom}, device);
-      family.plan = patterns_of(random.among(offered).choice);
-      return family;
-    } catch (const Error& refusal) {
-      if (!std::string_view(refusal.what()).starts_with("no kernel with")) throw;
-    }
+    const auto all = offered(problem, {.tile = family.forced_tile, .atom = family.atom}, device);
+    if (all.empty()) continue;
+    family.plan = patterns_of(random.among(all).choice);
+    return family;
   }
 }
 

@@ -32,6 +32,17 @@ inline std::vector<std::string> patterns_of(const std::string& choice) {
   return patterns;
 }
 
+/// None where the options rule out every kernel.
+inline std::vector<Candidate> offered(const GemmProblem& problem, const PlanOptions& options,
+                                      const DeviceInfo& device) {
+  try {
+    return candidates(problem, options, device);
+  } catch (const Error& refusal) {
+    if (!std::string_view(refusal.what()).starts_with("no kernel with")) throw;
+    return {};
+  }
+}
+
 /// The candidates that have a part for each pattern, and as few other parts as can be. None repacks
 /// an operand if another need not.
 inline std::vector<std::string> choices_like(const std::vector<std::string>& patterns,
@@ -39,7 +50,7 @@ inline std::vector<std::string> choices_like(const std::vector<std::string>& pat
                                              const DeviceInfo& device) {
   std::vector<std::string> choices;
   std::size_t fewest = SIZE_MAX;
-  for (const Candidate& candidate : candidates(problem, options, device)) {
+  for (const Candidate& candidate : offered(problem, options, device)) {
     const std::vector<std::string> parts = parts_of(candidate.choice);
     const auto found = [&](const std::string& pattern) {
       return std::ranges::any_of(parts, [&](const std::string& part) {
@@ -87,7 +98,7 @@ class PinnedKernel {
   }
 
   bool serves(const GemmProblem& problem, const std::string& choice) const {
-    const auto all = candidates(problem, options_, device_->info());
+    const auto all = offered(problem, options_, device_->info());
     return std::ranges::count(all, choice, &Candidate::choice) > 0 &&
            sources_of(problem, choice) == sources_;
   }

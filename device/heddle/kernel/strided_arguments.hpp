@@ -47,9 +47,13 @@ struct EpilogueForm {
   bool exchanged = false;  ///< the kernel computes the transpose of the user's output
 };
 
-struct EpilogueArguments {
+struct Scales {
   float alpha = 1;
   float beta = 0;
+};
+
+struct EpilogueArguments {
+  Scales scales;
   StridedMatrix column_bias;
   StridedMatrix row_bias;
   StridedMatrix residual;

@@ -54,8 +54,8 @@ HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
            strided(at<M>(any), at<M>(arguments.row_bias.row_stride)));
   const auto residual = view_of<MatrixForm{Form.residual.number}, M, N>(arguments.residual);
   return chain(
-      pick<Form.scaled>(Scale{arguments.alpha}, nothing),
-      pick<Form.adds_output>(AddScaled<C, false>{c, arguments.beta}, nothing),
+      pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
+      pick<Form.adds_output>(AddScaled<C, false>{c, arguments.scales.beta}, nothing),
       pick<Form.column_bias.present>(Add<WithoutConst<decltype(column_bias)>>{column_bias},
                                      nothing),
       pick<Form.row_bias.present>(Add<WithoutConst<decltype(row_bias)>>{row_bias}, nothing),

@@ -88,7 +88,6 @@ struct GemmSetup {
     return {.a = a.for_tma(),
             .b = b.for_tma(),
             .schedule = schedule(),
-
             .output_aligned = output_aligned};
   }
 
