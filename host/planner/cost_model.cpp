@@ -29,8 +29,8 @@ Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,
       (1.0 * c.tile.m / c.cluster.n + 1.0 * c.tile.n / c.cluster.m) * c.tile.k * element / 42;
   if (g.specialised()) load *= c.tile.k * element < 128 ? 2 : 1;
   if (g.specialised())
-    load += (std::max<double>(0, c.tile.m - setup.extents.m) +
-             std::max<double>(0, c.tile.n - setup.extents.n)) *
+    load += static_cast<double>(std::max<i64>(0, c.tile.m - setup.extents.m) +
+                                std::max<i64>(0, c.tile.n - setup.extents.n)) *
             5 * c.tile.k / 64;
   if (!g.specialised()) {
     step *= 1.15;

@@ -36,7 +36,7 @@ namespace heddle {
                                            Modifiers... modifiers) {                          \
     static_assert(sizeof(Operand) == (operand_bytes));                                        \
     (emulated::require_zero(modifiers), ...);                                                 \
-    auto d = bit_cast<Vec<float, sums>>(c);                                                   \
+    auto d = bit_cast<Vec<float, (sums)>>(c);                                                 \
     emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b);               \
     return d;                                                                                 \
   }

@@ -39,6 +39,7 @@ HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
 }
 
 HEDDLE_DEVICE char* shared_memory() {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initialiser
   extern __shared__ __align__(1024) char heddle_shared_memory[];
   return heddle_shared_memory;
 }

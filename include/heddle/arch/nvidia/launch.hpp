@@ -89,6 +89,7 @@ void launch(const LaunchShape& shape, const typename Kernel::Arguments& argument
 }
 
 inline TensorMap encode(const TensorMapSpec& spec) {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): each thread initialises its own
   thread_local const auto encode_tiled = [] {
     // Asking for a limit gives a new thread the context that the driver needs.
     size_t limit = 0;

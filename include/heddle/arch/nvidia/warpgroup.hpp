@@ -46,11 +46,11 @@
                : "+" #kind(c.words[0]) HEDDLE_TO_##at_a(HEDDLE_BIND_##kind)                     \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposedA}), "n"(int{TransposedB}))
 #define HEDDLE_SHAPE(n, after_f32, after_f16)                       \
-  if constexpr (N == n && Same<Sum, f16>)                           \
+  if constexpr (N == (n) && Same<Sum, f16>)                         \
     HEDDLE_WGMMA(n, "f16.f16.f16", r, HEDDLE_UNWRAP after_f16);     \
-  else if constexpr (N == n && Same<T, f16>)                        \
+  else if constexpr (N == (n) && Same<T, f16>)                      \
     HEDDLE_WGMMA(n, "f32.f16.f16", f, HEDDLE_UNWRAP after_f32);     \
-  else if constexpr (N == n)                                        \
+  else if constexpr (N == (n))                                      \
     HEDDLE_WGMMA(n, "f32.bf16.bf16", f, HEDDLE_UNWRAP after_f32);
 
 namespace heddle::nvidia {
