@@ -21,9 +21,10 @@ struct Effort {
 
 TileShape atom_of(const TinyLayout& layout, Target target) {
   const TinyConfig& config = layout.config;
-  return config.atom == AtomKind::dlops
-             ? TileShape{config.patch.m, config.patch.n, 1}
-             : atom_shape(target, layout.a.form.number, {.kind = config.atom});
+  const TileShape atom = config.atom == AtomKind::dlops
+                             ? TileShape{1, 1, 1}
+                             : atom_shape(target, layout.a.form.number, {.kind = config.atom});
+  return {atom.m * config.patch.m, atom.n * config.patch.n, atom.k};
 }
 
 Effort patch_effort(const TinyLayout& layout, Target target) {
@@ -38,7 +39,7 @@ Effort patch_effort(const TinyLayout& layout, Target target) {
     const int run = by_thread ? power_of_two_in(k_major ? 0 : rows, stack.grain)
                               : std::min(stack.grain, k_major ? 2 : 1);
     const double conversions = by_thread && bytes == 2 ? run : run * bytes == 2 ? 0.5 : 0;
-    effort.access(depth * rows / lanes / run, run * bytes, conversions);
+    effort.access(depth * rows / lanes / run, run * bytes / 2, conversions);
   }
   effort.access(atom.m * atom.n / lanes, 4, 1);
   return effort;
@@ -57,11 +58,6 @@ double traffic_of(const StackShape& s) {
 Grid patch_shape(const TinyLayout& layout, Target target) {
   const TileShape atom = atom_of(layout, target);
   return {atom.m, atom.n};
-}
-
-int resident_blocks(const TinyLayout& layout, Target target) {
-  return std::clamp(describe(target).shared_bytes() / (layout.shared_bytes + 1024), 1,
-                    2048 / layout.config.threads);
 }
 
 TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& device) {
@@ -90,8 +86,9 @@ TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& 
   TinyEstimate e{.memory_us = each * bytes / bytes_per_us,
                  .issue_us = waves * thread.instructions / 3 / cycles_per_us,
                  .shared_us = waves * thread.turns / cycles_per_us};
-  e.total_us = 1.2 + std::cbrt(std::pow(e.memory_us, 3) + std::pow(e.issue_us, 3) +
-                               std::pow(e.shared_us, 3));
+  e.total_us =
+      0.3 + thread.instructions * 3 / cycles_per_us +
+      std::cbrt(std::pow(e.memory_us, 3) + std::pow(e.issue_us, 3) + std::pow(e.shared_us, 3));
   return e;
 }
 

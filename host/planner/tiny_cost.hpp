@@ -16,8 +16,6 @@ struct TinyEstimate {
 
 /// The sums that one thread or one wave computes at a time.
 Grid patch_shape(const TinyLayout& layout, Target target);
-/// How many blocks a processor holds at once.
-int resident_blocks(const TinyLayout& layout, Target target);
 
 TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& device);
 std::string to_string(const TinyEstimate& estimate);

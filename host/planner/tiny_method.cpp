@@ -33,15 +33,12 @@ std::string text_of(const TinyConfig& c) {
 
 class TinyMethod : public Method {
  public:
-  TinyMethod(const TinyConfig& config, const TinyEstimate& estimate, int early_blocks)
-      : config_(config), estimate_(estimate), early_blocks_(early_blocks) {}
+  TinyMethod(const TinyConfig& config, const TinyEstimate& estimate)
+      : config_(config), estimate_(estimate) {}
 
   std::string name() const override {
-    const std::string patch = config_.atom == AtomKind::dlops
-                                  ? fmt::format("-{}x{}", config_.patch.m, config_.patch.n)
-                                  : "";
-    return fmt::format("tiny-{}{}-t{}-p{}", heddle::name_of(config_.atom), patch, config_.threads,
-                       config_.products);
+    return fmt::format("tiny-{}-{}x{}-t{}-p{}", heddle::name_of(config_.atom), config_.patch.m,
+                       config_.patch.n, config_.threads, config_.products);
   }
   double estimate_us() const override { return estimate_.total_us; }
   std::string reason() const override { return to_string(estimate_); }
@@ -52,7 +49,6 @@ class TinyMethod : public Method {
     LaunchDraft<TinyArguments> draft;
     TinyArguments& arguments = draft.arguments;
     arguments.products = static_cast<int>(g.extents().matrices());
-    arguments.early_blocks = early_blocks_;
     arguments.batches = g.extents().batches();
     set_matrix(draft, arguments.a, g.a);
     set_matrix(draft, arguments.b, g.b);
@@ -75,16 +71,18 @@ class TinyMethod : public Method {
  private:
   TinyConfig config_;
   TinyEstimate estimate_;
-  int early_blocks_;
 };
 
-/// About `block_bytes` of matrices, in a number that keeps the threads busy.
-TinyLayout fill_block(const NormalGemm& g, TinyConfig config, int block_bytes, Target target) {
-  config.products = 1;
+/// About 12 KiB of matrices, in a number that keeps the threads busy.
+TinyLayout fill_block(const NormalGemm& g, AtomKind atom, Grid patch, Target target) {
+  constexpr int block_bytes = 12 * 1024;
+  TinyConfig config{.extents = {}, .atom = atom, .patch = patch, .threads = 128, .products = 1};
   const TinyLayout one = tiny_layout(g, config);
   int bytes = 0;
   for (const StackShape& s : {one.a, one.b, one.c})
     bytes += s.spacing == Spacing::single ? 0 : s.size() * bytes_of(s.form.number);
+  // So few blocks then fit a processor that each needs more waves.
+  if (bytes > 3 * block_bytes) config.threads *= 2;
   const int wanted = std::max(1, block_bytes / bytes);
   const int patches = one.patches(patch_shape(one, target));
   const int teams =
@@ -94,19 +92,17 @@ TinyLayout fill_block(const NormalGemm& g, TinyConfig config, int block_bytes, T
   return tiny_layout(g, config);
 }
 
-std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom, int threads,
-                                      int block_bytes, const DeviceInfo& device) {
+std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom,
+                                      const DeviceInfo& device) {
   constexpr int most_unrolled = 2048;
   const Target target = device.target.target;
-  const int most_m = atom == AtomKind::dlops ? 8 : 1, most_n = atom == AtomKind::dlops ? 8 : 1;
+  const int longest = atom == AtomKind::dlops ? 8 : 3, largest = atom == AtomKind::dlops ? 16 : 4;
   std::optional<TinyLayout> best;
   double best_us = 0;
-  for (int m = 1; m <= std::min<i64>(most_m, g.c.rows); ++m) {
-    for (int n = 1; n <= std::min<i64>(most_n, g.c.columns); ++n) {
-      if (m * n > 16 || m * n * g.k > most_unrolled) break;
-      const TinyLayout layout =
-          fill_block(g, {.extents = {}, .atom = atom, .patch = {m, n}, .threads = threads},
-                     block_bytes, target);
+  for (int m = 1; m <= std::min<i64>(longest, g.c.rows); ++m) {
+    for (int n = 1; n <= std::min<i64>(longest, g.c.columns); ++n) {
+      if (m * n > largest || m * n * g.k > most_unrolled) break;
+      const TinyLayout layout = fill_block(g, atom, {m, n}, target);
       if (layout.shared_bytes > std::min(describe(target).shared_bytes(), 96 * 1024)) continue;
       const double time_us = estimate(layout, g.extents().matrices(), device).total_us;
       if (best && best_us <= time_us) continue;
@@ -133,12 +129,10 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
     if (!has_atom(target, g.a.number, atom) ||
         (options.atom != AtomKind::automatic && options.atom != atom))
       continue;
-    std::vector<std::string> seen;
-    const std::optional<TinyLayout> layout = best_layout(g, atom, 128, 12 * 1024, device);
-    if (!layout) continue;
-    offers.methods.push_back(
-        std::make_unique<TinyMethod>(layout->config, estimate(*layout, e.matrices(), device),
-                                     resident_blocks(*layout, target) * device.processors));
+    if (const std::optional<TinyLayout> layout = best_layout(g, atom, device)) {
+      offers.methods.push_back(
+          std::make_unique<TinyMethod>(layout->config, estimate(*layout, e.matrices(), device)));
+    }
   }
 }
 

@@ -37,7 +37,7 @@ struct StackShape {
 struct TinyConfig {
   TileShape extents;
   AtomKind atom = AtomKind::dlops;
-  Grid patch = {1, 1};  ///< the sums of one thread, with dlops
+  Grid patch = {1, 1};  ///< with dlops, the sums of a thread; else the atoms of a wave
   int threads = 0;
   int products = 0;     ///< of one block
   bool nested = false;  ///< the batch has several dimensions
@@ -45,7 +45,6 @@ struct TinyConfig {
 
 struct TinyArguments {
   int products = 0;
-  int early_blocks = 0;  ///< those that may start while the kernel before them runs
   Batches batches;
   StridedMatrix a;
   StridedMatrix b;

@@ -14,17 +14,18 @@ template <TinyConfig Config, StackShape AShape, StackShape BShape, StackShape CS
 struct TinyGemm {
   using Arguments = TinyArguments;
   static constexpr int threads = Config.threads;
-  static constexpr int min_blocks = 512 / threads;
+  static constexpr bool few_sums =
+      Config.patch.count() <= (Config.atom == AtomKind::dlops ? 16 : 2);
+  static constexpr int min_blocks = (few_sums ? 768 : 512) / threads;
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
-    arch::release_later_kernels();
     const int first = arch::block_index() * Config.products;
     const Range range{arguments.batches, first,
                       lesser(arguments.products - first, int{Config.products})};
     const A a(arguments.a, range);
     const B b(arguments.b, range);
     const C c(arguments.c, range);
-    if (arch::thread_index() == 0 && arch::block_index() < arguments.early_blocks) {
+    if (arch::thread_index() == 0) {
       a.prefetch();
       b.prefetch();
     }
@@ -32,6 +33,7 @@ struct TinyGemm {
 
     a.template copy_vectors<true>();
     b.template copy_vectors<true>();
+    arch::release_later_kernels();
     a.template copy_ends<true>();
     b.template copy_ends<true>();
     if constexpr (describe(build_target).async_copy) {
@@ -73,12 +75,14 @@ struct TinyGemm {
   using Atom = Choose<by_thread, ThreadAtom<T, thread_shape, a_k_major, b_k_major>,
                       AtomFor<T, AtomRequest{.kind = Config.atom}>>;
 
-  static constexpr int down = ceil_div(Config.extents.m, Atom::m);
-  static constexpr int across = ceil_div(Config.extents.n, Atom::n);
+  static constexpr Grid atoms = by_thread ? Grid{1, 1} : Config.patch;
+  static constexpr Grid span = {atoms.m * Atom::m, atoms.n* Atom::n};
+  static constexpr int down = ceil_div(Config.extents.m, span.m);
+  static constexpr int across = ceil_div(Config.extents.n, span.n);
   // Threads take turns at the rows of a K-major operand, so that they read from different banks.
   static constexpr int step_m = by_thread && a_k_major ? down : 1;
   static constexpr int step_n = by_thread && b_k_major ? across : 1;
-  using Spans = decltype(at<M, N, K>(Int<Atom::m>{}, Int<Atom::n>{}, Int<Atom::k>{}));
+  using Spans = decltype(at<M, N, K>(Int<span.m>{}, Int<span.n>{}, Int<Atom::k>{}));
   using Steps = decltype(at<M, N, K>(Int<step_m>{}, Int<step_n>{}, 1_c));
 
   template <class Epilogue>
@@ -86,28 +90,42 @@ struct TinyGemm {
                                     const Epilogue& epilogue, u32 patch) {
     const auto lane = static_cast<int>(static_cast<u32>(arch::thread_index()) % lanes);
     const auto product = static_cast<int>(patch / (down * across));
-    const auto m = static_cast<int>(patch / across % down) * (step_m == 1 ? Atom::m : 1);
-    const auto n = static_cast<int>(patch % across) * (step_n == 1 ? Atom::n : 1);
+    const auto first_m = static_cast<int>(patch / across % down) * (step_m == 1 ? span.m : 1);
+    const auto first_n = static_cast<int>(patch % across) * (step_n == 1 ? span.n : 1);
+    const auto m = [&](int atom) { return first_m + atom / atoms.n * Atom::m; };
+    const auto n = [&](int atom) { return first_n + atom % atoms.n * Atom::n; };
     using Left = decltype(operand_lanes<Atom, M>());
     using Right = decltype(operand_lanes<Atom, N>());
     using Sums = decltype(sum_lanes<Atom>());
 
-    Vec<float, values_of<Sums>> sums{};
+    Vec<float, values_of<Sums>> sums[atoms.count()] = {};
     HEDDLE_UNROLL
     for (int k = 0; k < Config.extents.k; k += Atom::k) {
-      Atom::multiply(sums, patch_of<Left, Spans, Steps>(a, product, lane, at<M, K>(m, k)).read(),
-                     patch_of<Right, Spans, Steps>(b, product, lane, at<N, K>(n, k)).read());
+      Vec<T, values_of<Left>> left[atoms.m];
+      Vec<T, values_of<Right>> right[atoms.n];
+      HEDDLE_UNROLL
+      for (int i = 0; i < atoms.m * atoms.n; ++i) {
+        const int row = i / atoms.n, column = i % atoms.n;
+        if (column == 0)
+          left[row] = patch_of<Left, Spans, Steps>(a, product, lane, at<M, K>(m(i), k)).read();
+        if (row == 0)
+          right[column] = patch_of<Right, Spans, Steps>(b, product, lane, at<N, K>(n(i), k)).read();
+        Atom::multiply(sums[i], left[row], right[column]);
+      }
     }
 
-    const auto result = patch_of<Sums, Spans, Steps>(c, product, lane, at<M, N>(m, n));
     Position position = range.position(product);
     HEDDLE_UNROLL
-    for (int i = 0; i < values_of<Sums>; ++i) {
-      position.m = lesser(result.template place<M>(i), Config.extents.m - 1);
-      position.n = lesser(result.template place<N>(i), Config.extents.n - 1);
-      sums[i] = epilogue(sums[i], position);
+    for (int i = 0; i < atoms.m * atoms.n; ++i) {
+      const auto result = patch_of<Sums, Spans, Steps>(c, product, lane, at<M, N>(m(i), n(i)));
+      HEDDLE_UNROLL
+      for (int value = 0; value < values_of<Sums>; ++value) {
+        position.m = lesser(result.template place<M>(value), Config.extents.m - 1);
+        position.n = lesser(result.template place<N>(value), Config.extents.n - 1);
+        sums[i][value] = epilogue(sums[i][value], position);
+      }
+      result.write(convert<typename C::Element>(sums[i]));
     }
-    result.write(convert<typename C::Element>(sums));
   }
 };
 

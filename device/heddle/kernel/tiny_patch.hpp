@@ -42,9 +42,9 @@ struct ThreadAtom {
   }
 };
 
-/// One lane's values of an atom, in one matrix of a stack. The atom has `Spans` rows and columns,
-/// which lie `Steps` apart from `corner` on. Values outside the matrix read as zero and are not
-/// written.
+/// One lane's values of an atom, in one matrix of a stack. The atom's rows and columns lie `Steps`
+/// apart from `corner` on, and patches cover the matrix in multiples of `Spans`. Values outside the
+/// matrix read as zero and are not written.
 template <class Lanes, class Spans, class Steps, class StackType, class Corner>
 struct Patch {
   using X = typename StackType::Across;
@@ -92,9 +92,16 @@ struct Patch {
     return length;
   }
 
+  /// The first two tests spare most values the third, at compile time.
+  template <class Name, int Length>
+  HEDDLE_DEVICE bool within(int value) const {
+    constexpr int last_lane = Lanes{}.template length<dim::Lane>() - 1;
+    return Length % get<Name>(Spans{}) == 0 ||
+           Patch{stack, product, last_lane, corner}.template place<Name>(value) < Length ||
+           place<Name>(value) < Length;
+  }
   HEDDLE_DEVICE bool inside(int value) const {
-    return (StackType::width % get<X>(Spans{}) == 0 || place<X>(value) < StackType::width) &&
-           (StackType::lines % get<Y>(Spans{}) == 0 || place<Y>(value) < StackType::lines);
+    return within<X, StackType::width>(value) && within<Y, StackType::lines>(value);
   }
   HEDDLE_DEVICE Element* address(int value) const {
     return stack.address(product, place<Y>(value), place<X>(value));
