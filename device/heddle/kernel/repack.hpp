@@ -15,7 +15,6 @@ struct Repack {
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     arch::release_later_kernels();
-    arch::wait_for_earlier_kernels();
     const bool second = arch::block_index() >= arguments.first_blocks;
     const RepackJob& job = second ? arguments.second : arguments.first;
     const int first = (arch::block_index() - (second ? arguments.first_blocks : 0)) *
@@ -24,18 +23,24 @@ struct Repack {
 
     constexpr int passes = Arguments::vectors_per_block / threads;
     Run runs[passes];
-    Vector held[passes];
+    HEDDLE_UNROLL
+    for (int pass = 0; pass < passes; ++pass)
+      runs[pass] = run_of(job, lesser(first + pass * threads, job.vectors - 1));
+    arch::wait_for_earlier_kernels();
+
+    // No load lies behind a branch, so that all are under way together.
+    Vector wide[passes], gathered[passes];
     HEDDLE_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
-      runs[pass] = run_of(job, lesser(first + pass * threads, job.vectors - 1));
-      held[pass] = load_unaligned(runs[pass].first, runs[pass].wide);
+      wide[pass] = load_unaligned(runs[pass].first, runs[pass].wide);
+      gathered[pass] = gather(runs[pass], job.from.column_stride);
     }
     HEDDLE_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
       const int vector = first + pass * threads;
       if (vector >= job.vectors) return;
-      if (!runs[pass].wide) held[pass] = gather(runs[pass], job.from.column_stride);
-      arch::store_global(static_cast<Vector*>(job.to) + vector, held[pass]);
+      arch::store_global(static_cast<Vector*>(job.to) + vector,
+                         runs[pass].wide ? wide[pass] : gathered[pass]);
     }
   }
 
@@ -63,11 +68,12 @@ struct Repack {
   }
 
   HEDDLE_DEVICE static Vector gather(const Run& run, i64 stride) {
+    const int count = run.wide ? 0 : run.count;
     Vector values{};
     HEDDLE_UNROLL
     for (int i = 0; i < length; ++i) {
       values.set_part(
-          i, i < run.count ? arch::load_global<Vec<T, 1>>(run.first + i * stride) : Vec<T, 1>{});
+          i, i < count ? arch::load_global<Vec<T, 1>>(run.first + i * stride) : Vec<T, 1>{});
     }
     return values;
   }

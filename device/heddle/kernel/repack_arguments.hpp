@@ -18,7 +18,7 @@ struct RepackJob {
 
 struct RepackArguments {
   static constexpr int threads = 256;
-  static constexpr int vectors_per_block = 4 * threads;
+  static constexpr int vectors_per_block = 2 * threads;
   RepackJob first;
   RepackJob second;
   int first_blocks = 0;
