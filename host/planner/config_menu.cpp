@@ -15,25 +15,12 @@ std::vector<TileShape> tiles_for(const Config& base) {
                                   {128, 64, 32},  {128, 64, 64},  {256, 64, 32},
                                   {128, 128, 32}, {128, 128, 64}, {128, 256, 64}};
   if (base.atom == AtomKind::wgmma && base.loader == LoaderKind::tma) {
-    tiles.insert(tiles.end(), {{256, 128, 64},
-                               {128, 224, 64},
-                               {128, 192, 64},
-                               {128, 160, 64},
-                               {128, 96, 64},
-                               {64, 256, 64},
-                               {64, 128, 64},
-                               {128, 32, 64},
-                               {192, 128, 64},
-                               {64, 192, 64},
-                               {64, 96, 64},
-                               {64, 8, 64},
-                               {128, 16, 64},
-                               {64, 64, 128},
-                               {64, 32, 64},
-                               {64, 32, 128},
-                               {64, 16, 64},
-                               {64, 16, 128},
-                               {64, 8, 128}});
+    tiles.insert(tiles.end(),
+                 {{256, 128, 64}, {128, 224, 64}, {128, 192, 64}, {128, 160, 64}, {128, 144, 64},
+                  {128, 112, 64}, {128, 96, 64},  {64, 256, 64},  {64, 128, 64},  {128, 32, 64},
+                  {192, 128, 64}, {64, 192, 64},  {64, 96, 64},   {64, 8, 64},    {128, 16, 64},
+                  {64, 64, 128},  {64, 32, 64},   {64, 32, 128},  {64, 16, 64},   {64, 16, 128},
+                  {64, 8, 128},   {64, 48, 64}});
   } else {
     tiles.insert(
         tiles.end(),
@@ -83,14 +70,20 @@ std::vector<GemmGeometry> config_menu(const Config& base, const GemmFormat& form
         wide.mfma_side = 32;
         offer(wide);
       }
-      for (const Grid cluster : {Grid{2, 1}, Grid{1, 2}}) {
+      for (const Grid cluster : {Grid{2, 1}, Grid{1, 2}, Grid{2, 2}}) {
         Config paired = config;
         paired.cluster = cluster;
-        const bool two_tiles = cluster.m == 2
-                                   ? whole.clusters_down() > 1 && base.grouping == Grouping::none
-                                   : whole.clusters_across() > 1;
-        if (tma && two_tiles && blocks <= 2 && (cluster.m == 2 ? shape.n : shape.m) >= 64)
-          offer(paired);
+        if (cluster.m == 2 &&
+            !(whole.clusters_down() > 1 && base.grouping == Grouping::none && shape.n >= 64))
+          continue;
+        if (cluster.n == 2 && !(whole.clusters_across() > 1)) continue;
+        if (!tma || blocks > 2) continue;
+        const GemmSetup s{complete(paired, device.target.target, format), extents};
+        const int room = cluster.count() == 4 ? 30 : 66;
+        if (cluster.count() == 4 && (s.units() > 30 || blocks > 1)) continue;
+        offer(paired);
+        paired.split = static_cast<int>(std::min(room / s.units(), s.steps() / 4));
+        if (paired.split > 1 && blocks == 1 && base.grouping == Grouping::none) offer(paired);
       }
       if (base.grouping != Grouping::none) continue;
       for (const int splits : workspace_splits(whole, device.processors)) {
@@ -98,7 +91,7 @@ std::vector<GemmGeometry> config_menu(const Config& base, const GemmFormat& form
         offer(config);
       }
       config.reduction = Reduction::cluster;
-      for (const int splits : {2, 3, 4, 6, 8}) {
+      for (const int splits : {2, 3, 4, 5, 6, 7, 8}) {
         config.split = splits;
         if (tma && whole.units() * splits <= 4 * device.processors && whole.steps() >= splits)
           offer(config);

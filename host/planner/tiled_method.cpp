@@ -85,7 +85,7 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   StridedGemmArguments& arguments = draft.arguments;
   const StridedOperand a = g.a.operand(setup.extents), b = g.b.operand(setup.extents);
   const bool partial = setup.geometry.splits_in_workspace();
-  arguments.launch = setup.launch(a, b, partial || output_aligned(g));
+  arguments.launch = setup.launch(a, b, partial || output_aligned(g), processors_);
   if (setup.geometry.specialised()) {
     draft.bind(arguments.launch.a.map, g.a.address, setup.map_of_a(a));
     draft.bind(arguments.launch.b.map, g.b.address, setup.map_of_b(b));

@@ -40,6 +40,47 @@ HEDDLE_DEVICE void finish_four(const C& c, const Epilogue& epilogue, bool aligne
     if (i < count) store(i, values.template part<1>(i));
   }
 }
+
+/// Finishes this block's share of a tile whose splits, `Ranks` at most, lie in the cluster's shared
+/// memory. A thread asks for `Batch` vectors from each before it waits for any.
+template <int Threads, int Ranks, int Batch, class Partial, class C, class Epilogue>
+HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int wave,
+                                Partial& partial, const C& c, const Epilogue& epilogue) {
+  using X = typename Partial::Across;
+  using Y = typename Partial::Down;
+  constexpr u32 per_line = Partial::width / 4;
+  const int splits = launch.schedule.splits.value();
+  const auto room = at<dim::M, dim::N>(work.rows, work.columns);
+  HEDDLE_NO_UNROLL
+  for (int first = (wave * splits + work.split) * wave_size + lane_index();
+       first < get<Y>(room) * int{per_line}; first += Batch * splits * Threads) {
+    const auto place = [&](int i) {
+      const auto vector = static_cast<u32>(first + i * splits * Threads);
+      return at<X, Y>(static_cast<int>(vector % per_line * 4), static_cast<int>(vector / per_line));
+    };
+    const auto count = [&](int i) {
+      return get<Y>(place(i)) < get<Y>(room) ? get<X>(room) - get<X>(place(i)) : 0;
+    };
+    Four parts[Batch][Ranks];
+    HEDDLE_UNROLL
+    for (int load = 0; load < Batch * Ranks; ++load) {
+      const int i = load / Ranks, rank = load % Ranks;
+      const float* address = partial.view().address(typename Partial::Layout{}.offset(place(i)));
+      parts[i][rank] = rank < splits && count(i) > 0
+                           ? bit_cast<Four>(nvidia::load_peer_shared(address, rank))
+                           : Four{};
+    }
+    HEDDLE_UNROLL
+    for (int i = 0; i < Batch; ++i) {
+      HEDDLE_UNROLL
+      for (int rank = 1; rank < Ranks; ++rank) accumulate(parts[i][0], parts[i][rank]);
+      Position at = work.corner;
+      at.m += get<dim::M>(place(i));
+      at.n += get<dim::N>(place(i));
+      if (count(i) > 0) finish_four(c, epilogue, launch.output_aligned, at, count(i), parts[i][0]);
+    }
+  }
+}
 }  // namespace detail
 
 /// Each block of a cluster holds one split of a tile. They show their sums to each other in shared
@@ -48,34 +89,16 @@ template <int Threads, class Partial, class Sums, class C, class Epilogue>
 HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work, int wave,
                                      const Sums& sums, Partial& partial, const C& c,
                                      const Epilogue& epilogue) {
-  using X = typename Partial::Across;
-  using Y = typename Partial::Down;
-  constexpr int most_splits = 8, per_line = Partial::width / 4;
-  const int splits = launch.schedule.splits.value();
-  const auto room = at<dim::M, dim::N>(work.rows, work.columns);
+  // The registers of the sums are free for the loads.
+  constexpr int batch = lesser(Partial::width * Partial::height / Threads / 16, 4);
   nvidia::named_barrier(1, Threads);  // `partial` lies over the ring
   sums.write(wave, partial);
   nvidia::cluster_arrive<true>();
   nvidia::cluster_wait();
-  const int vectors = get<Y>(room) * per_line;
-  for (int vector = (wave * splits + work.split) * wave_size + lane_index(); vector < vectors;
-       vector += splits * Threads) {
-    const auto place = at<X, Y>(vector % per_line * 4, vector / per_line);
-    const int count = get<X>(room) - get<X>(place);
-    if (count <= 0) continue;
-    const float* address = partial.view().address(typename Partial::Layout{}.offset(place));
-    detail::Four parts[most_splits];
-    HEDDLE_UNROLL
-    for (int rank = 0; rank < most_splits; ++rank) {
-      parts[rank] = rank < splits ? bit_cast<detail::Four>(nvidia::load_peer_shared(address, rank))
-                                  : detail::Four{};
-    }
-    HEDDLE_UNROLL
-    for (int rank = 1; rank < most_splits; ++rank) detail::accumulate(parts[0], parts[rank]);
-    Position first = work.corner;
-    first.m += get<dim::M>(place);
-    first.n += get<dim::N>(place);
-    detail::finish_four(c, epilogue, launch.output_aligned, first, count, parts[0]);
+  if (batch > 1 && launch.schedule.splits.value() <= 4) {
+    detail::finish_share<Threads, 4, greater(batch, 1)>(launch, work, wave, partial, c, epilogue);
+  } else {
+    detail::finish_share<Threads, 8, 1>(launch, work, wave, partial, c, epilogue);
   }
   nvidia::cluster_arrive<false>();  // no block may end while another reads its memory
   nvidia::cluster_wait();

@@ -149,7 +149,7 @@ class GemmOp {
   template <class Output, class Finish>
   void multiply(const Output& output, const Finish& finish, bool aligned, Stream stream) const {
     const GemmSetup plan = setup();
-    GemmLaunch launch = plan.launch(operand_a(), operand_b(), aligned);
+    GemmLaunch launch = plan.launch(operand_a(), operand_b(), aligned, arch::processor_count());
     if constexpr (geometry.specialised()) {
       launch.a.map = arch::encode(plan.map_of_a(operand_a()));
       launch.b.map = arch::encode(plan.map_of_b(operand_b()));

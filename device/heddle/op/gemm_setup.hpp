@@ -52,14 +52,16 @@ struct GemmSetup {
     const auto narrow = [](i64 value) { return static_cast<int>(value); };
     const i64 strip =
         lesser<i64>(clusters_down(), greater(2048 / (config.tile.m * config.cluster.m), 1));
+    const int per_batch = narrow(clusters_down() * clusters_across());
     return {.m = narrow(extents.m),
             .n = narrow(extents.n),
             .k = narrow(extents.k),
             .units = narrow(units()),
+            .run = Divisor(geometry.splits_in_cluster() ? 1 : per_batch),
             .splits = Divisor(splits()),
             .steps_per_split = narrow(steps() / splits()),
             .longer_splits = narrow(steps() % splits()),
-            .per_batch = Divisor(narrow(clusters_down() * clusters_across())),
+            .per_batch = Divisor(per_batch),
             .per_strip = Divisor(narrow(strip * clusters_across())),
             .strip_rows = Divisor(narrow(strip)),
             .last_strip_rows = Divisor(narrow(clusters_down() % strip)),
@@ -84,9 +86,22 @@ struct GemmSetup {
   }
 
   /// Everything but the tensor maps.
-  GemmLaunch launch(const StridedOperand& a, const StridedOperand& b, bool output_aligned) const {
-    return {.a = a.for_tma(),
-            .b = b.for_tma(),
+  GemmLaunch launch(const StridedOperand& a, const StridedOperand& b, bool output_aligned,
+                    int processors) const {
+    // About what memory delivers between the end of one kernel and the start of the next.
+    constexpr i64 prefetched_bytes = 4'000'000;
+    const Config& config = geometry.config;
+    const i64 blocks = greater(shape(processors).blocks, 1);
+    const auto depth = static_cast<int>(
+        lesser<i64>(prefetched_bytes / (blocks * (config.tile.m + config.tile.n) * a.element_bytes),
+                    16 * config.tile.k));
+    // The larger operand need not stay in L2 if one cluster reads it, or a few at the same time.
+    const i64 readers = units() * config.cluster.count() <= blocks ? 4 : 1;
+    const bool grouped = config.grouping == Grouping::m;
+    const i64 rows = grouped ? extents.m / greater<i64>(extents.batch[0], 1) : extents.m;
+    return {.a = a.for_tma(depth, !grouped && rows > extents.n && clusters_across() <= readers),
+            .b = b.for_tma(depth,
+                           rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
             .schedule = schedule(),
             .output_aligned = output_aligned};
   }

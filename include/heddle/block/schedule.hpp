@@ -33,14 +33,16 @@ struct Batches {
   }
 };
 
-/// What the host prepares. A unit is the work of one cluster. Units count through the splits of K,
-/// then down a strip of tiles, across it, through the strips, and through the batch, so that
-/// blocks which run together cover a near-square patch and share their operands in L2.
+/// What the host prepares. A unit is the work of one cluster. Units count down a strip of tiles,
+/// across it, through the strips, and through the batch, so that blocks which run together cover a
+/// near-square patch and share their operands in L2. Each `run` of tiles is repeated for each
+/// split.
 struct Schedule {
   int m = 0;
   int n = 0;
   int k = 0;
   int units = 0;
+  Divisor run;
   Divisor splits;
   int steps_per_split = 0;
   int longer_splits = 0;  ///< so many of the first splits take one step more

@@ -49,7 +49,9 @@ class Walk {
 
   HEDDLE_DEVICE void next_of_grid(Work& work) {
     const Schedule& s = schedule_;
-    const int tile = s.splits.quotient(static_cast<int>(unit_));
+    const int runs = s.run.quotient(static_cast<int>(unit_));
+    const int tile =
+        s.splits.quotient(runs) * s.run.value() + s.run.remainder(static_cast<int>(unit_));
     const int batch = s.per_batch.quotient(tile);
     const int strip = s.per_strip.quotient(s.per_batch.remainder(tile));
     const int in_strip = s.per_strip.remainder(s.per_batch.remainder(tile));
@@ -62,7 +64,7 @@ class Walk {
       work.k = first_;
       work.depth = group_size(s.k);
     } else {
-      work.split = s.splits.remainder(static_cast<int>(unit_));
+      work.split = s.splits.remainder(runs);
       work.k = (work.split * s.steps_per_split + lesser(work.split, s.longer_splits)) * Shape.k;
       work.depth =
           lesser((s.steps_per_split + int{work.split < s.longer_splits}) * Shape.k, s.k - work.k);
