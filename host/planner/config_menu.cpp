@@ -1,7 +1,7 @@
 #include "planner/config_menu.hpp"
 
 #include <algorithm>
-#include <set>
+#include <span>
 
 #include "heddle/kernel/gemm_defaults.hpp"
 #include "heddle/kernel/gemm_rules.hpp"
@@ -9,94 +9,111 @@
 namespace heddle::planner {
 namespace {
 
-/// For 16-bit inputs; f32 has half the depth.
-std::vector<TileShape> tiles_for(const Config& base) {
-  std::vector<TileShape> tiles = {{64, 64, 32},   {64, 64, 64},   {64, 128, 32},
-                                  {128, 64, 32},  {128, 64, 64},  {256, 64, 32},
-                                  {128, 128, 32}, {128, 128, 64}, {128, 256, 64}};
-  if (base.atom == AtomKind::wgmma && base.loader == LoaderKind::tma) {
-    tiles.insert(tiles.end(),
-                 {{256, 128, 64}, {128, 224, 64}, {128, 192, 64}, {128, 160, 64}, {128, 144, 64},
-                  {128, 112, 64}, {128, 96, 64},  {64, 256, 64},  {64, 128, 64},  {128, 32, 64},
-                  {192, 128, 64}, {64, 192, 64},  {64, 96, 64},   {64, 8, 64},    {128, 16, 64},
-                  {64, 64, 128},  {64, 32, 64},   {64, 32, 128},  {64, 16, 64},   {64, 16, 128},
-                  {64, 8, 128},   {64, 48, 64}});
-  } else {
-    tiles.insert(
-        tiles.end(),
-        {{256, 256, 32}, {256, 128, 32}, {256, 128, 64}, {32, 32, 64}, {32, 64, 64}, {64, 16, 64}});
-  }
-  return tiles;
+enum class Split { none, workspace, cluster };
+enum class Sides { given, exchanged, both };
+
+/// Tiles here are for 16-bit inputs; f32 has half the depth.
+struct Kernel {
+  TileShape tile;
+  int blocks = 0;  ///< for each processor; zero for as many as fit
+  Split split = Split::none;
+  Sides sides = Sides::both;
+};
+
+using enum Split;
+using enum Sides;
+
+// Each staple may cost a user one compilation, so they are few.
+constexpr Kernel hopper_staples[] = {
+    {{128, 256, 64}, 1, none},      {{128, 192, 64}, 1, none},      {{128, 128, 64}, 1, none},
+    {{192, 128, 64}, 1, none},      {{128, 64, 64}, 1, none},       {{128, 64, 64}, 2, none},
+    {{64, 128, 64}, 1, none},       {{64, 128, 64}, 2, none},       {{64, 64, 128}, 1, none},
+    {{64, 64, 64}, 2, none},        {{64, 32, 128}, 1, none},       {{64, 32, 128}, 2, none},
+    {{64, 16, 128}, 2, none},       {{64, 16, 128}, 1, none},       {{64, 8, 128}, 2, none},
+    {{128, 128, 64}, 1, cluster},   {{128, 192, 64}, 1, cluster},   {{128, 64, 64}, 1, cluster},
+    {{64, 64, 64}, 2, cluster},     {{64, 64, 128}, 1, cluster},    {{64, 32, 64}, 2, cluster},
+    {{64, 32, 128}, 1, cluster},    {{64, 16, 128}, 2, cluster},    {{64, 16, 128}, 1, cluster},
+    {{64, 8, 128}, 2, cluster},     {{128, 256, 64}, 1, workspace}, {{128, 192, 64}, 1, workspace},
+    {{128, 128, 64}, 1, workspace}, {{192, 128, 64}, 1, workspace}, {{64, 64, 128}, 1, workspace},
+    {{64, 32, 128}, 1, workspace},  {{64, 16, 128}, 2, workspace}};
+constexpr Kernel other_staples[] = {
+    {{256, 256, 32}, 0, none, given},        {{128, 256, 64}, 0, none, given},
+    {{128, 128, 32}, 0, none, given},        {{128, 64, 32}, 0, none, given},
+    {{64, 64, 64}, 0, none, given},          {{32, 64, 64}, 0, none, given},
+    {{64, 16, 64}, 0, none, exchanged},      {{128, 128, 32}, 0, workspace, given},
+    {{64, 64, 64}, 0, workspace, given},     {{32, 64, 64}, 0, workspace, given},
+    {{64, 16, 64}, 0, workspace, exchanged}, {{64, 64, 64}, 0, cluster, given},
+    {{32, 64, 64}, 0, cluster, given}};
+
+constexpr TileShape common_tiles[] = {
+    {64, 64, 32},   {64, 64, 64},   {64, 128, 32},  {128, 64, 32},  {128, 64, 64}, {256, 64, 32},
+    {128, 128, 32}, {128, 128, 64}, {128, 256, 64}, {256, 128, 64}, {64, 16, 64}};
+constexpr TileShape hopper_tiles[] = {{128, 192, 64}, {192, 128, 64}, {64, 256, 64}, {64, 192, 64},
+                                      {64, 128, 64},  {128, 96, 64},  {64, 64, 128}, {64, 32, 64},
+                                      {64, 32, 128},  {64, 16, 128},  {64, 8, 128}};
+constexpr TileShape other_tiles[] = {{256, 256, 32}, {256, 128, 32}, {32, 32, 64}, {32, 64, 64}};
+
+constexpr int most_blocks = 4;
+
+bool on_hopper_path(const Config& base) {
+  return base.atom == AtomKind::wgmma && base.loader == LoaderKind::tma;
 }
 
-/// Numbers of splits that about fill the processors once or twice.
-std::set<int> workspace_splits(const GemmSetup& setup, int processors) {
-  std::set<int> splits;
-  for (const int rounds : {1, 2}) {
-    splits.insert(static_cast<int>(
-        std::min(rounds * processors * setup.geometry.config.blocks_per_processor / setup.units(),
-                 setup.steps() / 4)));
+std::vector<Kernel> every_kernel(const MenuRequest& request) {
+  std::vector<Kernel> kernels;
+  const auto add = [&](std::span<const TileShape> tiles) {
+    for (const TileShape& tile : tiles) {
+      for (int blocks = 1; blocks <= most_blocks; ++blocks) {
+        for (const Split split : {none, workspace, cluster})
+          kernels.push_back({tile, blocks, split});
+      }
+    }
+  };
+  if (request.tile) {
+    add({&*request.tile, 1});
+  } else {
+    add(common_tiles);
+    on_hopper_path(request.base) ? add(hopper_tiles) : add(other_tiles);
   }
-  splits.insert(static_cast<int>(std::min(processors / setup.units(), setup.steps() / 4)));
-  std::erase_if(splits, [](int count) { return count < 2; });
-  return splits;
+  return kernels;
+}
+
+GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
+  Config config = request.base;
+  config.tile = kernel.tile;
+  if (!request.tile) config.tile.k = kernel.tile.k * 2 / bytes_of(request.format.input);
+  config.cluster = {1, 1};
+  config.split = kernel.split == none ? 1 : 2;
+  config.reduction = kernel.split == cluster ? Reduction::cluster : Reduction::workspace;
+  for (config.blocks_per_processor = kernel.blocks == 0 ? most_blocks : kernel.blocks;;
+       --config.blocks_per_processor) {
+    GemmGeometry geometry = complete(config, request.target, request.format);
+    if (geometry.can_narrow() && config.tile.n > 16) geometry.config.columns = config.tile.n;
+    if (config.blocks_per_processor <= std::max(kernel.blocks, 1) ||
+        flaw_of(geometry) == ConfigFlaw::none)
+      return geometry;
+  }
 }
 
 }  // namespace
 
-std::vector<GemmGeometry> config_menu(const Config& base, const GemmFormat& format,
-                                      const GemmExtents& extents,
-                                      const std::optional<TileShape>& tile,
-                                      const DeviceInfo& device) {
-  std::vector<TileShape> tiles = tiles_for(base);
-  for (TileShape& shape : tiles) shape.k = shape.k * 2 / bytes_of(format.input);
-  if (tile) tiles = {*tile};
-
+std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   std::vector<GemmGeometry> menu;
-  const auto offer = [&](const Config& config) {
-    return menu.emplace_back(complete(config, device.target.target, format));
-  };
-  const bool tma = base.loader == LoaderKind::tma;
-  for (const TileShape& shape : tiles) {
-    for (const int blocks : {1, 2, 3, 4}) {
-      Config config = base;
-      config.tile = shape;
-      config.blocks_per_processor = blocks;
-      config.cluster = {1, 1};
-      const GemmSetup whole{offer(config), extents};
-      if (flaw_of(whole.geometry) != ConfigFlaw::none) break;
-      if (base.atom == AtomKind::mfma) {
-        Config wide = config;
-        wide.mfma_side = 32;
-        offer(wide);
-      }
-      for (const Grid cluster : {Grid{2, 1}, Grid{1, 2}, Grid{2, 2}}) {
-        Config paired = config;
-        paired.cluster = cluster;
-        if (cluster.m == 2 &&
-            !(whole.clusters_down() > 1 && base.grouping == Grouping::none && shape.n >= 64))
-          continue;
-        if (cluster.n == 2 && !(whole.clusters_across() > 1)) continue;
-        if (!tma || blocks > 2) continue;
-        const GemmSetup s{complete(paired, device.target.target, format), extents};
-        const int room = cluster.count() == 4 ? 30 : 66;
-        if (cluster.count() == 4 && (s.units() > 30 || blocks > 1)) continue;
-        offer(paired);
-        paired.split = static_cast<int>(std::min(room / s.units(), s.steps() / 4));
-        if (paired.split > 1 && blocks == 1 && base.grouping == Grouping::none) offer(paired);
-      }
-      if (base.grouping != Grouping::none) continue;
-      for (const int splits : workspace_splits(whole, device.processors)) {
-        config.split = splits;
-        offer(config);
-      }
-      config.reduction = Reduction::cluster;
-      for (const int splits : {2, 3, 4, 5, 6, 7, 8}) {
-        config.split = splits;
-        if (tma && whole.units() * splits <= 4 * device.processors && whole.steps() >= splits)
-          offer(config);
-      }
+  const auto add = [&](std::span<const Kernel> kernels) {
+    for (const Kernel& kernel : kernels) {
+      if (kernel.sides != (request.exchanged ? given : exchanged))
+        menu.push_back(geometry_of(kernel, request));
     }
+  };
+  if (request.breadth == Breadth::staples && !request.tile) {
+    on_hopper_path(request.base) ? add(hopper_staples) : add(other_staples);
+    return menu;
+  }
+  add(every_kernel(request));
+  if (request.base.atom == AtomKind::mfma && request.base.mfma_side == 16) {
+    MenuRequest wide = request;
+    wide.base.mfma_side = 32;
+    std::ranges::copy(config_menu(wide), std::back_inserter(menu));
   }
   return menu;
 }

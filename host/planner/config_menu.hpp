@@ -1,17 +1,24 @@
-// The configs that the planner weighs.
+// The kernels that the planner weighs.
 #pragma once
 
 #include <vector>
 
 #include "heddle/gemm.hpp"
 #include "heddle/op/gemm_setup.hpp"
+#include "planner/method.hpp"
 
 namespace heddle::planner {
 
-/// Variants of `base`, which has its atom, loader, alignment and options. They may have flaws.
-std::vector<GemmGeometry> config_menu(const Config& base, const GemmFormat& format,
-                                      const GemmExtents& extents,
-                                      const std::optional<TileShape>& tile,
-                                      const DeviceInfo& device);
+struct MenuRequest {
+  Config base;  ///< with its atom, loader, alignment and options
+  GemmFormat format;
+  Target target = Target::sm_90a;
+  bool exchanged = false;
+  Breadth breadth = Breadth::staples;
+  std::optional<TileShape> tile;
+};
+
+/// One config for each kernel. Some may have flaws.
+std::vector<GemmGeometry> config_menu(const MenuRequest& request);
 
 }  // namespace heddle::planner

@@ -45,11 +45,12 @@ std::string text_of(const Config& c) {
       "           .atom = AtomKind::{}, .loader = LoaderKind::{}, .align = {{{}, {}}}, .split = "
       "{},\n"
       "           .reduction = Reduction::{}, .blocks_per_processor = {}, .mfma_side = {},\n"
-      "           .grouping = Grouping::{}, .f16_sums = {}, .flush_subnormals = {}}}",
+      "           .grouping = Grouping::{}, .f16_sums = {}, .flush_subnormals = {}, .columns = "
+      "{}}}",
       c.tile.m, c.tile.n, c.tile.k, c.waves.m, c.waves.n, c.stages, c.cluster.m, c.cluster.n,
       heddle::name_of(c.atom), name_of(c.loader), c.align.a, c.align.b, c.split,
       lookup(c.reduction, {"workspace", "cluster"}), c.blocks_per_processor, c.mfma_side,
-      lookup(c.grouping, {"none", "m", "k"}), c.f16_sums, c.flush_subnormals);
+      lookup(c.grouping, {"none", "m", "k"}), c.f16_sums, c.flush_subnormals, c.columns);
 }
 
 KernelSource instantiate(std::string name, std::string_view header, std::string_view kernel,

@@ -22,8 +22,12 @@ class Method {
   virtual void lower(const NormalGemm& piece, LaunchList& list) const = 0;
 };
 
+/// The planner weighs the staples. The tuner and a named choice have all methods.
+enum class Breadth { staples, all };
+
 struct Offers {
-  std::vector<std::unique_ptr<Method>> methods;
+  Breadth breadth = Breadth::staples;
+  std::vector<std::unique_ptr<Method>> methods{};
   /// Why a method that the options asked for was not offered.
   const char* refusal = nullptr;
 };

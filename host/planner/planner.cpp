@@ -13,6 +13,8 @@ namespace heddle {
 namespace planner {
 namespace {
 
+using Methods = std::vector<std::unique_ptr<Method>>;
+
 constexpr const char* empty_choice = "nothing";
 
 std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
@@ -21,16 +23,15 @@ std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
 }
 
 /// The cheapest first.
-std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
-                                                 const PlanOptions& options,
-                                                 const DeviceInfo& device) {
+Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
+                    Breadth breadth) {
   constexpr int longest_side = 1024;
   if (const auto tile = options.tile;
       tile && (std::min({tile->m, tile->n, tile->k}) < 1 ||
                std::max({tile->m, tile->n, tile->k}) > longest_side)) {
     throw Error(fmt::format("each side of a tile is from 1 to {}", longest_side));
   }
-  Offers offers;
+  Offers offers{.breadth = breadth};
   offer_tiled(piece, options, device, offers);
   offer_tiny(piece, options, device, offers);
   if (offers.methods.empty()) {
@@ -44,23 +45,33 @@ std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
   return std::move(offers.methods);
 }
 
+/// Null if there is none of that name.
+std::unique_ptr<Method> method_named(const std::string& name, const NormalGemm& piece,
+                                     const PlanOptions& options, const DeviceInfo& device) {
+  for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
+    Methods methods = methods_for(piece, options, device, breadth);
+    const auto found = std::ranges::find(methods, name, &Method::name);
+    if (found != methods.end()) return std::move(*found);
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device) {
   const std::vector<NormalGemm> pieces = pieces_of(problem);
   if (pieces.empty()) return {empty_choice, {}};
-  const auto methods = methods_for(pieces.front(), options, device);
   const std::string wanted =
       options.choice.empty() ? tuned_choice(problem, device).value_or("") : options.choice;
-  auto chosen = wanted.empty() ? methods.end() : std::ranges::find(methods, wanted, &Method::name);
-  if (chosen == methods.end()) {
+  auto chosen = wanted.empty() ? nullptr : method_named(wanted, pieces.front(), options, device);
+  if (!chosen) {
     if (!options.choice.empty())
       throw Error(fmt::format("\"{}\" is not among this GEMM's candidates on {}", options.choice,
                               to_string(device.target)));
-    chosen = methods.begin();
+    chosen = std::move(methods_for(pieces.front(), options, device, Breadth::staples).front());
   }
-  Decision decision{(*chosen)->name(), {}};
-  for (const NormalGemm& piece : pieces) (*chosen)->lower(piece, decision.list);
+  Decision decision{chosen->name(), {}};
+  for (const NormalGemm& piece : pieces) chosen->lower(piece, decision.list);
   return decision;
 }
 
@@ -71,10 +82,16 @@ std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions&
   const auto pieces = planner::pieces_of(problem);
   if (pieces.empty()) return {{planner::empty_choice, 0, "the output is empty"}};
   std::vector<Candidate> result;
-  for (const auto& method : planner::methods_for(pieces.front(), options, device)) {
+  const std::string preferred =
+      planner::methods_for(pieces.front(), options, device, planner::Breadth::staples)
+          .front()
+          ->name();
+  for (const auto& method :
+       planner::methods_for(pieces.front(), options, device, planner::Breadth::all)) {
     result.push_back({method->name(), method->estimate_us() * static_cast<double>(pieces.size()),
                       method->reason()});
   }
+  std::ranges::stable_partition(result, [&](const Candidate& c) { return c.choice == preferred; });
   return result;
 }
 

@@ -21,11 +21,13 @@ Matrix matrix_of(const Partials& partials, const Address& address) {
           .batch_strides = {matrix, e.batch[0] * matrix, e.batch[1] * e.batch[0] * matrix}};
 }
 
-/// The number of splits is an argument, so that one kernel serves them all.
+/// The cluster, the columns and the number of splits are arguments: one kernel serves them all.
 KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, MatrixForm c,
                        const EpilogueForm& epilogue, std::string_view functor) {
   Config config = geometry.config;
   if (config.split > 1) config.split = 8;
+  if (config.columns != 0) config.columns = config.tile.n;
+  config.cluster = {1, 1};
   const TileShape tile = config.tile;
   return instantiate(
       fmt::format("heddle_gemm_{}_{}_{}x{}x{}", name_of(g.a.number), heddle::name_of(config.atom),
@@ -63,6 +65,7 @@ std::string TiledMethod::name() const {
                                  c.waves.n, c.stages, c.blocks_per_processor);
   if (c.atom == AtomKind::mfma) name += fmt::format("-i{}", c.mfma_side);
   if (!geometry.specialised()) name += fmt::format("-a{}x{}", c.align.a, c.align.b);
+  if (geometry.columns() < c.tile.n) name += fmt::format("-n{}", c.columns);
   if (c.cluster.count() > 1) name += fmt::format("-c{}x{}", c.cluster.m, c.cluster.n);
   if (c.split > 1)
     name += fmt::format("-split{}{}", c.split, geometry.splits_in_cluster() ? 'c' : 'w');

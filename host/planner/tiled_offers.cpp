@@ -4,6 +4,7 @@
 
 #include "heddle/kernel/gemm_rules.hpp"
 #include "planner/config_menu.hpp"
+#include "planner/kernel_uses.hpp"
 #include "planner/repacking.hpp"
 #include "planner/tiled_method.hpp"
 
@@ -44,16 +45,18 @@ class Preparation {
     const GemmFormat format = format_of(gemm_.a.form(), gemm_.b.form(), gemm_.c.form());
     for (const Config& base : bases(a, b, options.atom, device.target.target)) {
       for (const GemmGeometry& geometry :
-           config_menu(base, format, extents_, options.tile, device)) {
-        TiledChoice choice = choice_;
-        choice.setup = {geometry, extents_};
+           config_menu({base, format, device.target.target, choice_.exchanged, offers.breadth,
+                        options.tile})) {
+        const GemmSetup kernel{geometry, extents_};
         const char* refusal = words_for(flaw_of(geometry));
-        if (refusal == nullptr) refusal = choice.setup.why_unreadable(a, b);
-        if (refusal == nullptr) {
+        if (refusal == nullptr) refusal = kernel.why_unreadable(a, b);
+        if (offers.refusal == nullptr) offers.refusal = refusal;
+        if (refusal != nullptr) continue;
+        for (const GemmSetup& use : uses_of(kernel, device.processors)) {
+          TiledChoice choice = choice_;
+          choice.setup = use;
           offers.methods.push_back(std::make_unique<TiledMethod>(
               choice, estimate(choice, traffic_, device), device.processors));
-        } else if (offers.refusal == nullptr) {
-          offers.refusal = refusal;
         }
       }
     }

@@ -37,6 +37,9 @@ struct Config {
   Grouping grouping = Grouping::none;
   bool f16_sums = false;
   bool flush_subnormals = false;
+  /// If set, only so many of the tile's columns are used (Hopper). Like the cluster and the number
+  /// of splits it is an argument of the kernel, so that one kernel serves several widths.
+  int columns = 0;
 
   constexpr bool operator==(const Config&) const = default;
 };

@@ -19,6 +19,18 @@ struct GemmGeometry {
     return config.split > 1 && !splits_in_cluster();
   }
 
+  HEDDLE_FUNCTION constexpr int columns() const {
+    return config.columns == 0 ? config.tile.n : config.columns;
+  }
+  /// How many values of `columns`, 16 apart, the kernel serves.
+  HEDDLE_FUNCTION constexpr int widths() const {
+    return config.columns == 0 ? 1 : lesser(config.tile.n / 16, 4);
+  }
+  HEDDLE_FUNCTION constexpr bool can_narrow() const {
+    return specialised() && config.atom == AtomKind::wgmma && format.b_k_major &&
+           config.waves.n == 1 && config.tile.n % 16 == 0;
+  }
+
   HEDDLE_FUNCTION constexpr Grid wave_tile() const {
     return {config.tile.m / greater(config.waves.m, 1), config.tile.n / greater(config.waves.n, 1)};
   }

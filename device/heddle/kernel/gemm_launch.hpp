@@ -10,6 +10,7 @@ struct GemmLaunch {
   TmaOperand a;
   TmaOperand b;
   Schedule schedule;
+  int first_row_ranks = 1;  ///< a bit for each block in the first row of a cluster
   /// The output's vectors of 16 bytes are aligned.
   bool output_aligned = false;
 };

@@ -13,6 +13,7 @@
   FLAW(partial_atoms, "the tile must be a whole number of atoms for each wave")                    \
   FLAW(warpgroups, "wgmma needs waves along M in fours, each 8 or a multiple of 16 columns wide")  \
   FLAW(narrow_slabs, "wgmma needs each operand's contiguous side in whole slabs of 32 bytes or more") \
+  FLAW(columns, "columns needs wgmma, TMA and b contiguous along K, and is tile.n less 0, 16, 32 or 48") \
   FLAW(box, "a TMA box has at most 256 rows, and a multiple of 8 for each block of the cluster")   \
   FLAW(cluster, "clusters need the TMA loader, hold at most 8 blocks, and share loads or split K") \
   FLAW(groups, "groups cannot be split along K, and groups along K cannot use TMA")                \
@@ -38,7 +39,7 @@ HEDDLE_FUNCTION constexpr bool wgmma_reads(int rows, int wave_rows, int depth, b
 }
 HEDDLE_FUNCTION constexpr bool fits_box(int rows, int depth, bool k_major, int sharers) {
   const int height = k_major ? rows : depth;
-  return height % (8 * sharers) == 0 && height / sharers <= 256;
+  return height % (8 * sharers) == 0 && height <= 256;
 }
 }  // namespace detail
 
@@ -75,12 +76,17 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
         !detail::wgmma_reads(tile.n, columns, tile.k, g.format.b_k_major))
       return ConfigFlaw::narrow_slabs;
   }
+  const int unused = tile.n - c.columns;
+  if (c.columns != 0 &&
+      !(g.can_narrow() && unused >= 0 && unused % 16 == 0 && unused / 16 < g.widths()))
+    return ConfigFlaw::columns;
   const int cluster_split = g.splits_in_cluster() ? c.split : 1;
   if (c.cluster.count() * cluster_split > (g.specialised() ? 8 : 1) ||
       (c.cluster.count() > 1 && cluster_split > 1))
     return ConfigFlaw::cluster;
-  if (g.specialised() && (!detail::fits_box(tile.m, tile.k, g.format.a_k_major, c.cluster.n) ||
-                          !detail::fits_box(tile.n, tile.k, g.format.b_k_major, c.cluster.m))) {
+  if (g.specialised() &&
+      (!detail::fits_box(tile.m, tile.k, g.format.a_k_major, c.cluster.n) ||
+       !detail::fits_box(g.columns(), tile.k, g.format.b_k_major, c.cluster.m))) {
     return ConfigFlaw::box;
   }
   if (c.grouping != Grouping::none &&

@@ -17,14 +17,14 @@ struct GemmSkeleton {
   using B = ViewB;
   using C = ViewC;
   using Atom = AtomFor<typename A::Element, Geometry.atom_request()>;
-  using Gemm = BlockGemm<Atom, Geometry.config.tile, Geometry.config.waves>;
+  using Gemm = BlockGemm<Atom, Geometry.config.tile, Geometry.config.waves, Geometry.widths()>;
   using Sums = typename Gemm::Sums;
   using Values = typename Sums::template As<typename C::Element>;
   using TileA = typename Gemm::template TileA<Geometry.format.a_k_major>;
   using TileB = typename Gemm::template TileB<Geometry.format.b_k_major>;
   using Stage = Zip<TileA, TileB>;
   using Writer = TileWriter<Values, C>;
-  using Route = Walk<Geometry.config.tile, Geometry.config.cluster, Geometry.config.grouping>;
+  using Route = Walk<Geometry.config.tile, Geometry.config.grouping>;
 
   static_assert(sizeof(Stage) == Geometry.stage_bytes());
   static_assert(Geometry.splits_in_cluster() ||
@@ -43,8 +43,8 @@ struct GemmSkeleton {
         ceil_div(static_cast<u32>(work.depth), static_cast<u32>(Geometry.config.tile.k)));
   }
 
-  HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) {
-    Gemm::multiply(wave, sums, stage.first, stage.second, fresh);
+  HEDDLE_DEVICE void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) const {
+    Gemm::multiply(wave, sums, stage.first, stage.second, fresh, launch.schedule.tile_columns);
   }
   template <class Between>
   HEDDLE_DEVICE static void consume_in_parts(int wave, Sums& sums, Stage& stage, Between between) {

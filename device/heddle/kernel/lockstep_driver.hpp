@@ -41,7 +41,7 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
       auto& stage = ring.wait();
       if constexpr (loads_first) {
         ring.produce(a, b);
-        Skeleton::consume(wave, sums, stage);
+        gemm.consume(wave, sums, stage);
       } else if constexpr (loads_between) {
         auto& next = ring.acquire();
         Skeleton::consume_in_parts(wave, sums, stage, [&](int part, int parts) HEDDLE_INLINE {
@@ -51,7 +51,7 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
         });
         ring.commit();
       } else {
-        Skeleton::consume(wave, sums, stage);
+        gemm.consume(wave, sums, stage);
         ring.produce(a, b);
       }
       Gemm::wait(sums);

@@ -13,17 +13,19 @@ namespace detail {
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   constexpr Config config = Skeleton::geometry.config;
-  constexpr Grid cluster = config.cluster;
-  constexpr int stage_bytes = Skeleton::TileA::bytes + Skeleton::TileB::bytes;
-  // Ranks count down the cluster first. Its rows share tiles of A, and its columns those of B.
-  constexpr u32 column = (1U << cluster.m) - 1, row = ((1U << cluster.count()) - 1) / column;
-  const Grid place = Skeleton::Route::place();
-  const TmaLoader<typename Skeleton::TileA, dim::M, cluster.n> a(gemm.launch.a, place.n,
-                                                                 static_cast<u16>(row << place.m));
-  const TmaLoader<typename Skeleton::TileB, dim::N, cluster.m> b(
-      gemm.launch.b, place.m, static_cast<u16>(column << place.n * cluster.m));
+  const Schedule& schedule = gemm.launch.schedule;
+  const int stage_bytes =
+      Skeleton::TileA::bytes + Skeleton::TileB::bytes / config.tile.n * schedule.tile_columns;
+  typename Skeleton::Route route(schedule);
+  // The rows of a cluster share tiles of A, and its columns those of B.
+  const int height = schedule.cluster_rows.value();
+  const u32 column = (1U << height) - 1;
+  const auto row = static_cast<u32>(gemm.launch.first_row_ranks);
+  const Grid place = route.place();
+  const TmaLoader<typename Skeleton::TileA, dim::M> a(gemm.launch.a, place.n, row << place.m);
+  const TmaLoader<typename Skeleton::TileB, dim::N> b(gemm.launch.b, place.m,
+                                                      column << place.n * height);
 
-  typename Skeleton::Route route(gemm.launch.schedule);
   Work work;
   if constexpr (config.grouping != Grouping::none) arch::wait_for_earlier_kernels();
   bool working = route.next(work);
@@ -47,7 +49,8 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
 
 /// Sums one tile. `meanwhile` runs after each step, while the matrix cores are busy.
 template <class Skeleton, class Ring, class Meanwhile>
-HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile meanwhile) {
+HEDDLE_DEVICE auto sum_tile(const Skeleton& gemm, Ring& ring, int wave, const Work& work,
+                            Meanwhile meanwhile) {
   using Gemm = typename Skeleton::Gemm;
   typename Skeleton::Sums sums;
   Gemm::start(sums);
@@ -55,7 +58,7 @@ HEDDLE_DEVICE auto sum_tile(Ring& ring, int wave, const Work& work, Meanwhile me
   int step = 0;
   HEDDLE_NO_UNROLL
   do {
-    Skeleton::consume(wave, sums, ring.wait(), step == 0);
+    gemm.consume(wave, sums, ring.wait(), step == 0);
     if constexpr (Gemm::asynchronous) {
       Gemm::template wait<1>(sums);
       if (step > 0) ring.release();
@@ -96,7 +99,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
     using Partial =
         MatrixTile<float, dim::M, dim::N, tile.m, tile.n, is_row_major<typename Skeleton::C>>;
     route.next(work);
-    const auto sums = sum_tile<Skeleton>(ring, wave, work, [](bool) {});
+    const auto sums = sum_tile(gemm, ring, wave, work, [](bool) {});
     reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave, sums,
                                                shared_storage<Partial>(), gemm.c, gemm.epilogue);
   } else if constexpr (geometry.overlaps_epilogue()) {
@@ -112,7 +115,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
     };
     while (route.next(work)) {
       if (passes_over<Skeleton>(ring, wave, work)) continue;
-      const auto sums = sum_tile<Skeleton>(ring, wave, work, store_some);
+      const auto sums = sum_tile(gemm, ring, wave, work, store_some);
       waiting = gemm.finish(wave, sums, work);
       earlier = work;
       piece = 0;
@@ -121,7 +124,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   } else {
     while (route.next(work)) {
       if (passes_over<Skeleton>(ring, wave, work)) continue;
-      gemm.finish_and_store(wave, sum_tile<Skeleton>(ring, wave, work, [](bool) {}), work);
+      gemm.finish_and_store(wave, sum_tile(gemm, ring, wave, work, [](bool) {}), work);
     }
   }
 }
@@ -131,12 +134,13 @@ template <class Skeleton>
 HEDDLE_DEVICE void drive_specialised(const Skeleton& gemm) {
   constexpr GemmGeometry geometry = Skeleton::geometry;
   constexpr int stages = geometry.config.stages, waves = geometry.config.waves.count();
-  constexpr int blocks = geometry.config.cluster.count(), barriers = geometry.barrier_offset();
-  BarrierRing<typename Skeleton::Stage, stages, waves, blocks> ring(
-      Skeleton::stages(), shared_storage<RingBarriers<stages>>(barriers));
+  constexpr int barriers = geometry.barrier_offset();
+  const int blocks = geometry.splits_in_cluster() ? 1 : gemm.launch.schedule.cluster_blocks.value();
+  BarrierRing<typename Skeleton::Stage, stages, waves> ring(
+      Skeleton::stages(), shared_storage<RingBarriers<stages>>(barriers), blocks);
   const int wave = wave_index();
   if (arch::thread_index() == 0) ring.initialise();
-  if constexpr (blocks > 1) {
+  if (blocks > 1) {
     nvidia::cluster_arrive<false>();
     nvidia::cluster_wait();
   } else {

@@ -13,6 +13,16 @@ namespace heddle {
 /// this leaves room for the last tile.
 inline constexpr i64 max_extent = (i64{1} << 31) - 65536;
 
+/// How many clusters run at once. Each lies within one group of processors. An H100's 132 form
+/// groups of these sizes, and the rest serve only single blocks and pairs.
+inline int cluster_room(int processors, int cluster_blocks, int blocks_per_processor) {
+  if (cluster_blocks <= 2) return greater(processors * blocks_per_processor / cluster_blocks, 1);
+  constexpr int groups[] = {18, 18, 16, 16, 16, 16, 16, 8};
+  int clusters = 0;
+  for (const int group : groups) clusters += group * blocks_per_processor / cluster_blocks;
+  return greater(clusters * processors / 132, 1);
+}
+
 struct GemmExtents {
   i64 m = 0;
   i64 n = 0;
@@ -38,7 +48,7 @@ struct GemmSetup {
     return ceil_div(extents.m, geometry.config.tile.m * geometry.config.cluster.m);
   }
   i64 clusters_across() const {
-    return ceil_div(extents.n, geometry.config.tile.n * geometry.config.cluster.n);
+    return ceil_div(extents.n, geometry.columns() * geometry.config.cluster.n);
   }
   /// For groups along M, at most.
   i64 units() const {
@@ -47,7 +57,7 @@ struct GemmSetup {
     return clusters_down() * clusters_across() * extents.matrices() * splits();
   }
 
-  Schedule schedule() const {
+  Schedule schedule(int blocks) const {
     const Config& config = geometry.config;
     const auto narrow = [](i64 value) { return static_cast<int>(value); };
     const i64 strip =
@@ -57,6 +67,11 @@ struct GemmSetup {
             .n = narrow(extents.n),
             .k = narrow(extents.k),
             .units = narrow(units()),
+            .tile_columns = geometry.columns(),
+            .cluster_blocks = Divisor(config.cluster.count()),
+            .cluster_rows = Divisor(config.cluster.m),
+            .cluster_columns = config.cluster.n,
+            .clusters = blocks / config.cluster.count(),
             .run = Divisor(geometry.splits_in_cluster() ? 1 : per_batch),
             .splits = Divisor(splits()),
             .steps_per_split = narrow(steps() / splits()),
@@ -76,7 +91,7 @@ struct GemmSetup {
     const int cluster = config.cluster.count();
     const bool persistent =
         (geometry.specialised() && !geometry.splits_in_cluster()) || config.grouping == Grouping::m;
-    const int resident = greater(processors * config.blocks_per_processor / cluster, 1);
+    const int resident = cluster_room(processors, cluster, config.blocks_per_processor);
     return {
         .blocks = static_cast<int>(persistent ? lesser<i64>(units(), resident) : units()) * cluster,
         .threads = geometry.threads(),
@@ -91,18 +106,20 @@ struct GemmSetup {
     // About what memory delivers between the end of one kernel and the start of the next.
     constexpr i64 prefetched_bytes = 4'000'000;
     const Config& config = geometry.config;
-    const i64 blocks = greater(shape(processors).blocks, 1);
-    const auto depth = static_cast<int>(
-        lesser<i64>(prefetched_bytes / (blocks * (config.tile.m + config.tile.n) * a.element_bytes),
-                    16 * config.tile.k));
+    const int blocks = greater(shape(processors).blocks, 1);
+    const auto depth = static_cast<int>(lesser<i64>(
+        prefetched_bytes / (i64{blocks} * (config.tile.m + geometry.columns()) * a.element_bytes),
+        16 * config.tile.k));
     // The larger operand need not stay in L2 if one cluster reads it, or a few at the same time.
     const i64 readers = units() * config.cluster.count() <= blocks ? 4 : 1;
     const bool grouped = config.grouping == Grouping::m;
     const i64 rows = grouped ? extents.m / greater<i64>(extents.batch[0], 1) : extents.m;
-    return {.a = a.for_tma(depth, !grouped && rows > extents.n && clusters_across() <= readers),
-            .b = b.for_tma(depth,
+    return {.a = a.for_tma(map_of_a(a), depth,
+                           !grouped && rows > extents.n && clusters_across() <= readers),
+            .b = b.for_tma(map_of_b(b), depth,
                            rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
-            .schedule = schedule(),
+            .schedule = schedule(blocks),
+            .first_row_ranks = ((1 << config.cluster.count()) - 1) / ((1 << config.cluster.m) - 1),
             .output_aligned = output_aligned};
   }
 
@@ -110,7 +127,7 @@ struct GemmSetup {
     return map_of(a, geometry.config.tile.m, geometry.format.a_k_major, geometry.config.cluster.n);
   }
   TensorMapSpec map_of_b(const StridedOperand& b) const {
-    return map_of(b, geometry.config.tile.n, geometry.format.b_k_major, geometry.config.cluster.m);
+    return map_of(b, geometry.columns(), geometry.format.b_k_major, geometry.config.cluster.m);
   }
 
   /// Why the config's loader cannot read these operands, or null.

@@ -60,8 +60,9 @@ struct StridedOperand {
   }
 
   /// All but the map, which a backend encodes.
-  TmaOperand for_tma(int prefetch_depth, bool streams) const {
+  TmaOperand for_tma(const TensorMapSpec& spec, int prefetch_depth, bool streams) const {
     return {.batch_steps = {!broadcast(2), !broadcast(3), !broadcast(4)},
+            .box_height = spec.box[1],
             .prefetch_depth = prefetch_depth,
             .hint = streams ? nvidia::CacheHint::evict_first : nvidia::CacheHint::normal};
   }

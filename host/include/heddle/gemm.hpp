@@ -97,7 +97,8 @@ struct Candidate {
   std::string reason;  ///< the terms of the estimate, in words
 };
 
-/// Every plan that the planner weighs, cheapest first. Compiles nothing and needs no device.
+/// Every plan: the planner's choice, then the rest from the cheapest on. The planner keeps to a few
+/// kernels, so some of the rest may be cheaper. Compiles nothing and needs no device.
 std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions& options,
                                   const DeviceInfo& device);
 

@@ -7,7 +7,9 @@
 
 namespace heddle {
 
-template <class Atom, TileShape Shape, Grid Waves>
+/// With wgmma, `Widths` above 1 lets each multiply take the first Shape.n, Shape.n - 16, ...
+/// columns.
+template <class Atom, TileShape Shape, Grid Waves, int Widths = 1>
 class BlockGemm {
  public:
   using Input = typename Atom::Input;
@@ -34,9 +36,10 @@ class BlockGemm {
   /// sums += a b. If `fresh`, the sums come straight from `start`.
   template <class A, class B>
   HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b,
-                                     [[maybe_unused]] bool fresh = false) {
+                                     [[maybe_unused]] bool fresh = false,
+                                     [[maybe_unused]] int columns = Shape.n) {
     if constexpr (asynchronous) {
-      issue(wave, sums, a, b, fresh);
+      issue(wave, sums, a, b, fresh, columns);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
       // Unrolled whole, the FMAs would not fit the instruction cache. Two steps of bf16, which is
       // unpacked first, would not fit the registers.
@@ -112,16 +115,26 @@ class BlockGemm {
   }
 
   template <class A, class B>
-  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh) {
+  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh, int columns) {
     const u64 left = describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0));
     const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
     pin(sums);
+    issue_columns<Shape.n, A, B>(sums, left, right, fresh, columns);
+  }
+
+  template <int Columns, class A, class B>
+  HEDDLE_DEVICE static void issue_columns(Sums& sums, u64 left, u64 right, bool fresh,
+                                          [[maybe_unused]] int columns) {
+    if constexpr (Columns > Shape.n - 16 * (Widths - 1)) {
+      if (columns < Columns)
+        return issue_columns<Columns - 16, A, B>(sums, left, right, fresh, columns);
+    }
     nvidia::wgmma_fence();
     HEDDLE_UNROLL
     for (int k = 0; k < Shape.k; k += Atom::k) {
       HEDDLE_UNROLL
       for (int row = 0; row < Sums::rows; ++row) {
-        nvidia::wgmma<Input, Shape.n / Waves.n, !k_major<A>, !k_major<B>>(
+        nvidia::wgmma<Input, Columns / Waves.n, !k_major<A>, !k_major<B>>(
             sums.values[row], Atom::advance(left, byte_offset<dim::M, A>(Sums::first_m(0, row), k)),
             Atom::advance(right, byte_offset<dim::N, B>(0, k)), !fresh || k > 0);
       }

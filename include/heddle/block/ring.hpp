@@ -73,19 +73,19 @@ struct RingBarriers {
 };
 
 /// For one thread that loads and `Waves` waves that multiply. The blocks of a cluster write to each
-/// other's stages, so a stage is free only when the waves of all `Blocks` have released it.
-template <class Stage, int Stages, int Waves, int Blocks>
+/// other's stages, so a stage is free only when the waves of all `blocks` have released it.
+template <class Stage, int Stages, int Waves>
 class BarrierRing {
  public:
-  HEDDLE_DEVICE BarrierRing(Stage* stages, RingBarriers<Stages>& barriers)
-      : stages_(stages), barriers_(barriers) {}
+  HEDDLE_DEVICE BarrierRing(Stage* stages, RingBarriers<Stages>& barriers, int blocks)
+      : stages_(stages), barriers_(barriers), blocks_(blocks) {}
 
   /// By one thread, before a barrier of the cluster.
   HEDDLE_DEVICE void initialise() {
     HEDDLE_UNROLL
     for (int i = 0; i < Stages; ++i) {
       nvidia::mbarrier_init(&barriers_.full[i], 1);
-      nvidia::mbarrier_init(&barriers_.empty[i], Waves * Blocks);
+      nvidia::mbarrier_init(&barriers_.empty[i], Waves * blocks_);
     }
     nvidia::mbarrier_init_fence();
   }
@@ -101,7 +101,8 @@ class BarrierRing {
 
   /// The loading thread keeps its block alive until no other block will signal to it.
   HEDDLE_DEVICE void drain() {
-    for (int i = 0; Blocks > 1 && i < Stages; ++i) {
+    HEDDLE_NO_UNROLL
+    for (int i = 0; blocks_ > 1 && i < Stages; ++i) {
       wait_until_free();
       head_.advance();
     }
@@ -117,13 +118,8 @@ class BarrierRing {
   /// Releases the oldest stage that this wave has waited for.
   HEDDLE_DEVICE void release() {
     nvidia::Mbarrier* empty = &barriers_.empty[tail_.index];
-    if (lane_index() < Blocks) {
-      if constexpr (Blocks == 1) {
-        nvidia::mbarrier_arrive(empty);
-      } else {
-        nvidia::mbarrier_arrive_at(empty, lane_index());
-      }
-    }
+    if (blocks_ == 1 && lane_index() == 0) nvidia::mbarrier_arrive(empty);
+    if (blocks_ > 1 && lane_index() < blocks_) nvidia::mbarrier_arrive_at(empty, lane_index());
     tail_.advance();
   }
 
@@ -134,6 +130,7 @@ class BarrierRing {
 
   Stage* stages_;
   RingBarriers<Stages>& barriers_;
+  int blocks_;
   RingPlace<Stages> head_;
   RingPlace<Stages> tail_;
 };

@@ -42,6 +42,11 @@ struct Schedule {
   int n = 0;
   int k = 0;
   int units = 0;
+  int tile_columns = 0;
+  Divisor cluster_blocks;  ///< those that share loads; their ranks count down the cluster first
+  Divisor cluster_rows;
+  int cluster_columns = 1;
+  int clusters = 0;  ///< in the grid
   Divisor run;
   Divisor splits;
   int steps_per_split = 0;

@@ -7,26 +7,26 @@
 
 namespace heddle {
 
-/// `Sharers` blocks of a cluster need the same tile. Each loads its part of the rows for all.
-template <class TileType, class Row, int Sharers>
+/// Several blocks of a cluster may need the same tile. Each loads its part of the rows for all.
+template <class TileType, class Row>
 class TmaLoader {
   static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
-  static constexpr int part_height = TileType::height / Sharers;
 
  public:
   /// This block is number `part` of those whose ranks are the bits of `sharers`.
-  HEDDLE_DEVICE TmaLoader(const TmaOperand& operand, int part, u16 sharers)
-      : operand_(operand), first_row_(part * part_height), sharers_(sharers) {
+  HEDDLE_DEVICE TmaLoader(const TmaOperand& operand, int part, u32 sharers)
+      : operand_(operand), first_row_(part * operand.box_height), sharers_(sharers) {
     nvidia::tma_prefetch_map(&operand.map);
   }
 
   HEDDLE_DEVICE void fill(TileType& tile, const Work& work, int k, nvidia::Mbarrier* full) const {
     for_each_box(work, k, [&](int slab, const int (&corner)[5]) {
       auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
-      if constexpr (Sharers == 1) {
+      if ((sharers_ & (sharers_ - 1)) == 0) {
         nvidia::tma_load(to, &operand_.map, corner, full, operand_.hint);
       } else {
-        nvidia::tma_multicast(to, &operand_.map, corner, full, operand_.hint, sharers_);
+        nvidia::tma_multicast(to, &operand_.map, corner, full, operand_.hint,
+                              static_cast<u16>(sharers_));
       }
     });
   }
@@ -59,7 +59,7 @@ class TmaLoader {
 
   const TmaOperand& operand_;
   int first_row_;
-  u16 sharers_;
+  u32 sharers_;
 };
 
 }  // namespace heddle

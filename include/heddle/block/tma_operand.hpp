@@ -10,6 +10,7 @@ struct TmaOperand {
   TensorMap map{};
   /// Zero for a batch dimension that is broadcast, else one.
   int batch_steps[3] = {};
+  int box_height = 0;
   /// So much of K is brought into L2 while the kernel before this one ends.
   int prefetch_depth = 0;
   nvidia::CacheHint hint = nvidia::CacheHint::normal;

@@ -7,17 +7,19 @@
 namespace heddle {
 
 /// Cluster c of C takes the units c, c + C, ...: one each if the grid is as large as the schedule.
-template <TileShape Shape, Grid Cluster, Grouping Groups>
+template <TileShape Shape, Grouping Groups>
 class Walk {
  public:
   HEDDLE_DEVICE explicit Walk(const Schedule& schedule)
       : schedule_(schedule),
-        unit_(chiplet_order(static_cast<u32>(arch::block_index())) / Cluster.count()) {}
+        unit_(schedule.cluster_blocks.quotient(
+            static_cast<int>(chiplet_order(static_cast<u32>(arch::block_index()))))) {}
 
   /// This block's place in its cluster.
-  HEDDLE_DEVICE static Grid place() {
-    const auto rank = static_cast<u32>(arch::block_index()) % Cluster.count();
-    return {static_cast<int>(rank % Cluster.m), static_cast<int>(rank / Cluster.m)};
+  HEDDLE_DEVICE Grid place() const {
+    if constexpr (!describe(build_target).tma) return {0, 0};
+    const int rank = schedule_.cluster_blocks.remainder(arch::block_index());
+    return {schedule_.cluster_rows.remainder(rank), schedule_.cluster_rows.quotient(rank)};
   }
 
   HEDDLE_DEVICE bool next(Work& work) {
@@ -27,7 +29,7 @@ class Walk {
       if (unit_ >= static_cast<u32>(schedule_.units)) return false;
       next_of_grid(work);
     }
-    unit_ += static_cast<u32>(arch::block_count()) / Cluster.count();
+    unit_ += static_cast<u32>(schedule_.clusters);
     return true;
   }
 
@@ -41,10 +43,10 @@ class Walk {
   }
 
   HEDDLE_DEVICE void set_tile(Work& work, int down, int across, int first_row, int end_row) const {
-    work.corner.m = first_row + (down * Cluster.m + place().m) * Shape.m;
-    work.corner.n = (across * Cluster.n + place().n) * Shape.n;
+    work.corner.m = first_row + (down * schedule_.cluster_rows.value() + place().m) * Shape.m;
+    work.corner.n = (across * schedule_.cluster_columns + place().n) * schedule_.tile_columns;
     work.rows = lesser(end_row - work.corner.m, int{Shape.m});
-    work.columns = lesser(schedule_.n - work.corner.n, int{Shape.n});
+    work.columns = lesser(schedule_.n - work.corner.n, schedule_.tile_columns);
   }
 
   HEDDLE_DEVICE void next_of_grid(Work& work) {
@@ -75,7 +77,9 @@ class Walk {
   HEDDLE_DEVICE bool next_of_ragged_rows(Work& work) {
     for (; group_ < schedule_.groups; ++group_) {
       const int size = group_size(schedule_.m);
-      const u32 down = ceil_div(static_cast<u32>(size), static_cast<u32>(Shape.m * Cluster.m));
+      const Divisor rows = schedule_.cluster_rows;
+      const auto down =
+          static_cast<u32>(rows.quotient(ceil_div(size, int{Shape.m}) + rows.value() - 1));
       const u32 units = down * static_cast<u32>(schedule_.tiles_across);
       if (unit_ < units) {
         work.corner = {.batch = group_};

@@ -101,8 +101,9 @@ HEDDLE_DEVICE u32 shared_address(const void* shared) {
 }
 
 // The emulator keeps the address of `c`, and reads and writes it at the wait.
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
-HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate) {
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate) {
+  static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N % 8 == 0 && N <= 256, "heddle: wgmma's N is a multiple of 8 up to 256");
   emulated::machine->wgmma({emulated::number<T>, emulated::sum_of<T, Sum>(), N, a, b, TransposedA,
                             TransposedB, accumulate},

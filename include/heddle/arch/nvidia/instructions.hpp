@@ -96,8 +96,8 @@ HEDDLE_DEVICE u32 shared_address(const void* shared);
 /// wgmma m64nNk16, with A and B given by matrix descriptors. N is 8 or a multiple of 16 up to 256;
 /// T and Sum are as for mma. `Transposed` operands are MN-major. Unless `accumulate`, c is
 /// overwritten.
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
-HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate);
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate);
 HEDDLE_DEVICE void wgmma_fence();
 HEDDLE_DEVICE void wgmma_commit();
 template <int Pending>

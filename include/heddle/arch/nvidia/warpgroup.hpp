@@ -55,8 +55,9 @@
 
 namespace heddle::nvidia {
 
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum>
-HEDDLE_DEVICE void wgmma(Vec<Sum, N / 2>& c, u64 a, u64 b, bool accumulate) {
+template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate) {
+  static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N == 8 || (N % 16 == 0 && N <= 256),
                 "heddle: wgmma's N is 8 or a multiple of 16 up to 256");
   HEDDLE_SHAPE(8, (4, 5, 6, 7, 8), (2, 3, 4, 5, 6))
