@@ -36,12 +36,19 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   arch::wait_for_earlier_kernels();
   arch::release_later_kernels();
   for (; working; working = route.next(work)) {
-    HEDDLE_NO_UNROLL
-    for (int k = work.k; k < work.k + work.depth; k += config.tile.k) {
-      auto& stage = ring.acquire(stage_bytes);
-      a.fill(stage.first, work, k, ring.full());
-      b.fill(stage.second, work, k, ring.full());
-      ring.commit();
+    // A loop for each way of sharing: with branches inside, this thread is too slow for small
+    // tiles.
+    HEDDLE_UNROLL
+    for (int way = 0; way < (Skeleton::geometry.splits_in_cluster() ? 1 : 4); ++way) {
+      if (!Skeleton::geometry.splits_in_cluster() && way != int{a.shared()} + 2 * int{b.shared()})
+        continue;
+      HEDDLE_NO_UNROLL
+      for (int k = work.k; k < work.k + work.depth; k += config.tile.k) {
+        auto& stage = ring.acquire(stage_bytes);
+        a.fill(stage.first, work, k, ring.full(), (way & 1) != 0);
+        b.fill(stage.second, work, k, ring.full(), (way & 2) != 0);
+        ring.commit();
+      }
     }
   }
   ring.drain();

@@ -19,10 +19,14 @@ class TmaLoader {
     nvidia::tma_prefetch_map(&operand.map);
   }
 
-  HEDDLE_DEVICE void fill(TileType& tile, const Work& work, int k, nvidia::Mbarrier* full) const {
+  HEDDLE_DEVICE bool shared() const { return (sharers_ & (sharers_ - 1)) != 0; }
+
+  /// `multicast` equals `shared()`, and should be a constant.
+  HEDDLE_DEVICE void fill(TileType& tile, const Work& work, int k, nvidia::Mbarrier* full,
+                          bool multicast) const {
     for_each_box(work, k, [&](int slab, const int (&corner)[5]) {
       auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
-      if ((sharers_ & (sharers_ - 1)) == 0) {
+      if (!multicast) {
         nvidia::tma_load(to, &operand_.map, corner, full, operand_.hint);
       } else {
         nvidia::tma_multicast(to, &operand_.map, corner, full, operand_.hint,
