@@ -24,26 +24,39 @@ using enum Split;
 using enum Sides;
 
 // Each staple may cost a user one compilation, so they are few.
+// clang-format off
 constexpr Kernel hopper_staples[] = {
-    {{128, 256, 64}, 1, none},      {{128, 192, 64}, 1, none},      {{128, 128, 64}, 1, none},
-    {{192, 128, 64}, 1, none},      {{128, 64, 64}, 1, none},       {{128, 64, 64}, 2, none},
-    {{64, 128, 64}, 1, none},       {{64, 128, 64}, 2, none},       {{64, 64, 128}, 1, none},
-    {{64, 64, 64}, 2, none},        {{64, 32, 128}, 1, none},       {{64, 32, 128}, 2, none},
-    {{64, 16, 128}, 2, none},       {{64, 16, 128}, 1, none},       {{64, 8, 128}, 2, none},
-    {{128, 128, 64}, 1, cluster},   {{128, 192, 64}, 1, cluster},   {{128, 64, 64}, 1, cluster},
-    {{64, 64, 64}, 2, cluster},     {{64, 64, 128}, 1, cluster},    {{64, 32, 64}, 2, cluster},
-    {{64, 32, 128}, 1, cluster},    {{64, 16, 128}, 2, cluster},    {{64, 16, 128}, 1, cluster},
-    {{64, 8, 128}, 2, cluster},     {{128, 256, 64}, 1, workspace}, {{128, 192, 64}, 1, workspace},
-    {{128, 128, 64}, 1, workspace}, {{192, 128, 64}, 1, workspace}, {{64, 64, 128}, 1, workspace},
-    {{64, 32, 128}, 1, workspace},  {{64, 16, 128}, 2, workspace}};
+    {{128, 256, 64}, 1, none, given},
+    {{128, 192, 64}, 1, none, given},
+    {{192, 128, 64}, 1, none, given},
+    {{128, 128, 64}, 1, none, both},
+    {{128, 64, 64}, 1, none, given},
+    {{64, 128, 64}, 1, none, given},
+    {{64, 64, 128}, 1, none, given},
+    {{64, 32, 128}, 1, none, exchanged},
+    {{64, 16, 128}, 2, none, exchanged},
+    {{64, 64, 64}, 2, cluster, exchanged},
+    {{64, 16, 128}, 2, cluster, exchanged},
+    {{128, 192, 64}, 1, workspace, exchanged},
+    {{128, 128, 64}, 1, workspace, given},
+    {{64, 64, 128}, 1, workspace, both}};
+
 constexpr Kernel other_staples[] = {
-    {{256, 256, 32}, 0, none, given},        {{128, 256, 64}, 0, none, given},
-    {{128, 128, 32}, 0, none, given},        {{128, 64, 32}, 0, none, given},
-    {{64, 64, 64}, 0, none, given},          {{32, 64, 64}, 0, none, given},
-    {{64, 16, 64}, 0, none, exchanged},      {{128, 128, 32}, 0, workspace, given},
-    {{64, 64, 64}, 0, workspace, given},     {{32, 64, 64}, 0, workspace, given},
-    {{64, 16, 64}, 0, workspace, exchanged}, {{64, 64, 64}, 0, cluster, given},
-    {{32, 64, 64}, 0, cluster, given}};
+    {{256, 256, 32}, 0, none, given},
+    {{128, 256, 64}, 0, none, given},
+    {{128, 128, 32}, 0, none, given},
+    {{128, 64, 32}, 0, none, given},
+    {{128, 64, 64}, 0, none, given},
+    {{64, 64, 64}, 0, none, given},
+    {{32, 64, 64}, 0, none, given},
+    {{64, 16, 64}, 0, none, exchanged},
+    {{64, 64, 64}, 0, cluster, given},
+    {{32, 64, 64}, 0, cluster, given},
+    {{128, 128, 32}, 0, workspace, given},
+    {{64, 64, 64}, 0, workspace, given},
+    {{32, 64, 64}, 0, workspace, given},
+    {{64, 16, 64}, 0, workspace, exchanged}};
+// clang-format on
 
 constexpr TileShape common_tiles[] = {
     {64, 64, 32},   {64, 64, 64},   {64, 128, 32},  {128, 64, 32},  {128, 64, 64}, {256, 64, 32},

@@ -1,3 +1,5 @@
+// The constants are a least-squares fit to times on an H100, of random shapes with cold caches.
+// Since they were fitted together, a rate here may exceed the hardware's. Other chips borrow them.
 #include "planner/cost_model.hpp"
 
 #include <fmt/core.h>
@@ -6,66 +8,217 @@
 #include <cmath>
 
 namespace heddle::planner {
+namespace {
+
+constexpr double cycles_per_us = 2000;
+
+/// The time of work that overlaps. The higher the sharpness, the nearer it is to the longer.
+double overlapped(double first, double second, double sharpness) {
+  return std::pow(std::pow(first, sharpness) + std::pow(second, sharpness), 1 / sharpness);
+}
+
+class Model {
+ public:
+  Model(const TiledChoice& choice, const TiledTraffic& traffic, int processors)
+      : choice_(choice), traffic_(traffic), processors_(processors) {
+    const GemmSetup& setup = choice.setup;
+    const auto matrices = static_cast<double>(setup.extents.matrices());
+    down_ = static_cast<double>(setup.clusters_down());
+    steps_ = static_cast<double>(ceil_div(setup.steps(), setup.splits()));
+    double outputs = matrices;
+    if (by_rows_) {
+      // The sizes are on the device. A group's last tile is half full on average.
+      const double groups = std::min(matrices, m_);
+      down_ = std::max(m_ / tile_.m + groups / 2, groups);
+      rows_ = std::min(rows_, m_ / groups);
+      outputs = 1;
+    }
+    if (config_.grouping == Grouping::k) steps_ = std::ceil(steps_ / matrices);
+    blocks_ = down_ * across_ * outputs * setup.splits() * config_.cluster.count();
+
+    const int cluster = kernel_.splits_in_cluster() ? setup.splits() : config_.cluster.count();
+    const int resident = config_.blocks_per_processor;
+    const double waves =
+        blocks_ * resident / (cluster_room(processors, cluster, resident) * cluster);
+    each_ = by_rows_ && waves > 1 ? waves + 0.5 : std::ceil(waves);
+    together_ = std::min<double>(each_, resident);
+    rounds_ = std::ceil(each_ / resident);
+  }
+
+  Estimate estimate() const {
+    Estimate e{
+        .waves = blocks_ / processors_,
+        .processor_us = processor_cycles() / cycles_per_us,
+        .l2_us = l2_bytes() / rate(12.2),
+        .memory_us = (traffic_.a_bytes + traffic_.b_bytes + traffic_.c_bytes * (1 - 1 / rounds_)) /
+                     rate(3.23),
+        .latency_us = start_us() + end_us()};
+    const double repacked =
+        choice_.repacks_a * traffic_.a_bytes + choice_.repacks_b * traffic_.b_bytes;
+    if (repacked > 0) e.repack_us = 1.43 + 2 * repacked / rate(2.66);
+    e.total_us = overlapped(overlapped(e.processor_us, e.l2_us, 2.5), e.memory_us, 2.5) +
+                 e.latency_us + e.repack_us;
+    return e;
+  }
+
+ private:
+  /// Bytes in a microsecond, on this chip.
+  double rate(double h100_terabytes_per_s) const {
+    return h100_terabytes_per_s * 1e6 * processors_ / 132;
+  }
+
+  // ---- The cycles of one step of K
+
+  double multiply_cycles() const {
+    if (config_.atom == AtomKind::wgmma) {
+      // A warpgroup with no rows passes, and a narrow one is bound by reading shared memory.
+      const double warpgroups = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
+      return warpgroups *
+             std::max(tile_.n * tile_.k / 32.0, 1.19 * (64 + tile_.n) * depth_bytes_ / 128);
+    }
+    const bool by_thread = config_.atom == AtomKind::dlops;
+    const int waves = config_.waves.count();
+    const double reads =
+        waves * (kernel_.wave_tile().m + kernel_.wave_tile().n) * depth_bytes_ / 128;
+    const double stalls = 1 + 3.7 / (waves * together_);
+    return stalls * tile_.m * tile_.n * tile_.k / (by_thread ? 154 : 2048) +
+           reads * (by_thread ? 1.97 : 0.33);
+  }
+
+  /// What the multiplying waves spend on loads of their own.
+  double copy_cycles() const {
+    if (kernel_.specialised()) return 0;
+    return 6.0 * tile_.k / 32 * (1.0 * tile_.m / config_.align.a + 1.0 * tile_.n / config_.align.b);
+  }
+
+  /// Rows that do not start on a cache line touch two.
+  static double straddling(bool on_lines) { return on_lines ? 1 : 1.65; }
+
+  double load_cycles() const {
+    const Grid cluster = config_.cluster;
+    const double rows = tile_.m * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_on_lines) +
+                        tile_.n * (cluster.m > 1 ? 0.4 : 1) * straddling(traffic_.b_on_lines);
+    // TMA is slow to fill rows outside the matrix.
+    const auto outside = [&](double tiles, int side, double extent) {
+      return std::min<double>(tiles * side - extent, side) * (1 + (tiles - 1) * 0.1 / each_) /
+             tiles;
+    };
+    const double absent = (by_rows_ ? 0 : outside(down_ * cluster.m, tile_.m, m_)) +
+                          outside(across_ * cluster.n, tile_.n, n_);
+    return (rows / 99 + (kernel_.specialised() ? absent / 25 : 0)) * depth_bytes_;
+  }
+
+  /// A load's round trip, over the loads in flight.
+  double latency_cycles() const {
+    const int ahead = config_.stages - 1;
+    if (kernel_.specialised())
+      return overlapped((config_.cluster.count() > 1 ? 1870.0 : 1300.0) / ahead, 270, 3) /
+             together_;
+    const bool asynchronous =
+        describe(kernel_.target).async_copy &&
+        std::min(config_.align.a, config_.align.b) * bytes_of(kernel_.format.input) >= 4;
+    return (asynchronous ? 1040.0 / ahead : 1610) / together_;
+  }
+
+  // ---- One tile's end
+
+  double stored_bytes() const {
+    return kernel_.splits_in_cluster()
+               ? 0
+               : rows_ * std::min<double>(tile_.n, n_) * bytes_of(kernel_.format.output);
+  }
+  double store_cycles() const {
+    return stored_bytes() / 22 * (traffic_.output_row_major ? 1 : 1.9) *
+           (traffic_.output_aligned || kernel_.splits_in_workspace() ? 1 : 2.8);
+  }
+  double cluster_sum_cycles() const {
+    if (!kernel_.splits_in_cluster()) return 0;
+    const int splits = choice_.setup.splits();
+    return 590 + 100 * splits + tile_.m * config_.tile.n / 5.3 +
+           rows_ * std::min<double>(tile_.n, n_) / 2.65 / splits;
+  }
+
+  // ---- The launch
+
+  double processor_cycles() const {
+    const double step = overlapped(overlapped(multiply_cycles() + copy_cycles(), load_cycles(), 4),
+                                   latency_cycles(), 4);
+    const double between = (kernel_.specialised() ? 240 : 1500) / together_ + 0.73 * store_cycles();
+    const double busy =
+        each_ * steps_ * step + (each_ - 1) * between + (rounds_ - 1) * cluster_sum_cycles();
+    const double crowding = 1 + 0.076 * std::pow(std::min(blocks_ / processors_, 1.0), 2);
+    return overlapped(busy, (each_ - 1) * store_cycles(), 3) * crowding;
+  }
+
+  /// Neighbouring blocks that load the same tile cost less, even outside a cluster.
+  double l2_bytes() const {
+    const auto weight = [&](bool neighbours_share) {
+      return kernel_.splits_in_cluster() ? 1.27 : neighbours_share ? 0.78 : 1;
+    };
+    const Grid cluster = config_.cluster;
+    const GemmExtents& extents = choice_.setup.extents;
+    const double rows =
+        m_ * across_ * straddling(traffic_.a_on_lines) *
+            weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
+        n_ * down_ * straddling(traffic_.b_on_lines) * weight(cluster.m == 1 && down_ > 1);
+    const i64 matrices = config_.grouping == Grouping::none ? extents.matrices() : 1;
+    return rows * static_cast<double>(extents.k) * static_cast<double>(matrices) *
+           bytes_of(kernel_.format.input);
+  }
+
+  double start_us() const {
+    const bool next_kernel_fits_beside =
+        each_ < config_.blocks_per_processor || 2 * blocks_ <= processors_;
+    return (kernel_.specialised() ? 1.69 : 2.4) + (config_.cluster.count() > 1 ? 0.04 : 0) -
+           (next_kernel_fits_beside ? 0.3 : 0) + (tile_.m + tile_.n) * depth_bytes_ / 91'500;
+  }
+
+  double end_us() const {
+    const double last_blocks =
+        std::min<double>(blocks_, processors_ * config_.blocks_per_processor);
+    double us = std::hypot(together_ * store_cycles() / cycles_per_us,
+                           last_blocks * stored_bytes() / rate(4.27)) +
+                std::sqrt(together_) * cluster_sum_cycles() / cycles_per_us;
+    if (kernel_.splits_in_workspace()) {
+      const Partials partials{choice_.setup.extents, choice_.setup.splits(),
+                              traffic_.output_row_major};
+      us += 0.93 + 0.007 * partials.splits + static_cast<double>(partials.bytes()) / rate(4.65);
+    }
+    return us;
+  }
+
+  const TiledChoice& choice_;
+  const TiledTraffic& traffic_;
+  int processors_;
+  const GemmGeometry& kernel_ = choice_.setup.geometry;
+  const Config& config_ = kernel_.config;
+  TileShape tile_{config_.tile.m, kernel_.columns(), config_.tile.k};
+  bool by_rows_ = config_.grouping == Grouping::m;
+  double depth_bytes_ = tile_.k * bytes_of(kernel_.format.input);
+  double m_ = static_cast<double>(choice_.setup.extents.m);
+  double n_ = static_cast<double>(choice_.setup.extents.n);
+  double rows_ = std::min<double>(tile_.m, m_);  ///< of a tile that lie inside the problem
+  double across_ = static_cast<double>(choice_.setup.clusters_across());
+  double down_ = 0;
+  double steps_ = 0;
+  double blocks_ = 0;
+  double each_ = 0;      ///< the tiles of the busiest processor
+  double together_ = 0;  ///< those that it holds at once
+  double rounds_ = 0;
+};
+
+}  // namespace
 
 Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,
                   const DeviceInfo& device) {
-  const GemmSetup& setup = choice.setup;
-  const GemmGeometry& g = setup.geometry;
-  const Config& c = g.config;
-  const double cycles_per_us = 1700, memory_rate = 2.9e6 * device.processors / 132;
-  const double blocks = static_cast<double>(setup.units()) * c.cluster.count();
-  const double steps = std::ceil(static_cast<double>(setup.steps()) / setup.splits());
-  const double rounds = std::ceil(blocks / device.processors);
-  const double together = std::min<double>(rounds, c.blocks_per_processor);
-  const double element = bytes_of(g.format.input);
-  const double rate = c.atom == AtomKind::wgmma ? 2048 : c.atom == AtomKind::dlops ? 110 : 1300;
-  const Grid own = g.wave_tile();
-  double step = c.tile.m * c.tile.n * c.tile.k / rate;
-  step =
-      std::max(step, c.waves.count() * (own.m + own.n / (c.atom == AtomKind::wgmma ? 4.0 : 1.0)) *
-                         c.tile.k * element / 128) *
-      (1 + 0.1 / together / (c.waves.count() / 4.0));
-  double load =
-      (1.0 * c.tile.m / c.cluster.n + 1.0 * c.tile.n / c.cluster.m) * c.tile.k * element / 42;
-  if (g.specialised()) load *= c.tile.k * element < 128 ? 2 : 1;
-  if (g.specialised())
-    load += static_cast<double>(std::max<i64>(0, c.tile.m - setup.extents.m) +
-                                std::max<i64>(0, c.tile.n - setup.extents.n)) *
-            5 * c.tile.k / 64;
-  if (!g.specialised()) {
-    step *= 1.15;
-    load += (c.tile.m * 1.0 / c.align.a + c.tile.n * 1.0 / c.align.b) * c.tile.k / 16;
-  }
-  const double latency = 1200.0 / (c.stages - 1) / together;
-  const double store = c.tile.m * c.tile.n * bytes_of(g.format.output) /
-                       (traffic.output_aligned || g.splits_in_workspace() ? 40.0 : 14.0) *
-                       (traffic.output_row_major ? 1 : 1.5);
-  Estimate e;
-  e.waves = blocks / device.processors;
-  e.multiply_us = rounds * (steps * step + 300) / cycles_per_us;
-  e.load_us = rounds * (steps * std::max(load, latency) + store) / cycles_per_us;
-  e.memory_us = (traffic.a_bytes + traffic.b_bytes + traffic.c_bytes) / memory_rate;
-  e.latency_us = 2 + store * (g.overlaps_epilogue() ? 1 : rounds / together) / cycles_per_us +
-                 (g.splits_in_cluster() ? 0.7 : 0);
-  if (c.cluster.count() > 1) e.latency_us += 0.2;
-  if (g.splits_in_workspace())
-    e.latency_us += 1.5 + traffic.c_bytes * 2 * setup.splits() / memory_rate;
-  if (choice.repacks_a || choice.repacks_b)
-    e.repack_us =
-        1.5 +
-        2 * (choice.repacks_a * traffic.a_bytes + choice.repacks_b * traffic.b_bytes) / memory_rate;
-  e.total_us =
-      std::pow(std::pow(e.multiply_us, 6) + std::pow(e.load_us, 6) + std::pow(e.memory_us, 6),
-               1.0 / 6) +
-      e.latency_us + e.repack_us;
-  return e;
+  return Model(choice, traffic, device.processors).estimate();
 }
 
 std::string to_string(const Estimate& e) {
   std::string words = fmt::format(
-      "{:.2f} waves; overlapping {:.1f} us of multiplies, {:.1f} of loads and {:.1f} of memory; "
+      "{:.2f} waves; overlapping {:.1f} us in a processor, {:.1f} in L2 and {:.1f} in memory; "
       "{:.1f} of latency",
-      e.waves, e.multiply_us, e.load_us, e.memory_us, e.latency_us);
+      e.waves, e.processor_us, e.l2_us, e.memory_us, e.latency_us);
   return e.repack_us > 0 ? fmt::format("{}; {:.1f} of repacking", words, e.repack_us) : words;
 }
 

@@ -9,9 +9,9 @@ namespace heddle::planner {
 
 struct Estimate {
   double total_us = 0;
-  double waves = 0;  ///< tiles for each processor
-  double multiply_us = 0;
-  double load_us = 0;     ///< from L2 to shared memory
+  double waves = 0;         ///< tiles for each processor
+  double processor_us = 0;  ///< the multiplies, loads and stores of the busiest
+  double l2_us = 0;
   double memory_us = 0;   ///< from and to device memory
   double latency_us = 0;  ///< of launches, first loads and last stores
   double repack_us = 0;

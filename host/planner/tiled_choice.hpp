@@ -17,6 +17,8 @@ struct TiledTraffic {
   double a_bytes = 0;  ///< distinct ones
   double b_bytes = 0;
   double c_bytes = 0;
+  bool a_on_lines = false;  ///< its rows are whole cache lines apart
+  bool b_on_lines = false;
   bool output_aligned = false;
   bool output_row_major = true;
 };

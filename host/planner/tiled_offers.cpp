@@ -25,6 +25,10 @@ double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
   return bytes;
 }
 
+bool on_lines(const StridedOperand& operand) {
+  return operand.strides[1] * operand.element_bytes % 128 == 0;
+}
+
 /// One orientation of the problem, with some operands repacked.
 class Preparation {
  public:
@@ -32,11 +36,15 @@ class Preparation {
       : choice_(choice),
         gemm_(choice.exchanged ? piece.exchange() : piece),
         extents_(gemm_.extents()) {
-    traffic_ = {distinct_bytes(gemm_.a, extents_), distinct_bytes(gemm_.b, extents_),
-                distinct_bytes(gemm_.c, extents_), output_aligned(gemm_),
-                gemm_.c.unit() != UnitStride::row};
+    traffic_ = {.a_bytes = distinct_bytes(gemm_.a, extents_),
+                .b_bytes = distinct_bytes(gemm_.b, extents_),
+                .c_bytes = distinct_bytes(gemm_.c, extents_),
+                .output_aligned = output_aligned(gemm_),
+                .output_row_major = gemm_.c.unit() != UnitStride::row};
     worthwhile_ =
         prepare(gemm_.a, choice.repacks_a, true) && prepare(gemm_.b, choice.repacks_b, false);
+    traffic_.a_on_lines = choice.repacks_a || on_lines(gemm_.a.operand(extents_));
+    traffic_.b_on_lines = choice.repacks_b || on_lines(gemm_.b.operand(extents_));
   }
 
   void offer(const PlanOptions& options, const DeviceInfo& device, Offers& offers) const {
