@@ -46,13 +46,11 @@ class Model {
   }
 
   Estimate estimate() const {
-    Estimate e{
-        .waves = blocks_ / processors_,
-        .processor_us = processor_cycles() / cycles_per_us,
-        .l2_us = l2_bytes() / rate(12.2),
-        .memory_us = (traffic_.a_bytes + traffic_.b_bytes + traffic_.c_bytes * (1 - 1 / rounds_)) /
-                     rate(3.23),
-        .latency_us = start_us() + end_us()};
+    Estimate e{.waves = blocks_ / processors_,
+               .processor_us = processor_cycles() / cycles_per_us,
+               .l2_us = l2_bytes() / rate(12.9),
+               .memory_us = memory_bytes() / rate(3.21),
+               .latency_us = start_us() + end_us()};
     const double repacked =
         choice_.repacks_a * traffic_.a_bytes + choice_.repacks_b * traffic_.b_bytes;
     if (repacked > 0) e.repack_us = 1.43 + 2 * repacked / rate(2.66);
@@ -74,15 +72,15 @@ class Model {
       // A warpgroup with no rows passes, and a narrow one is bound by reading shared memory.
       const double warpgroups = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
       return warpgroups *
-             std::max(tile_.n * tile_.k / 32.0, 1.19 * (64 + tile_.n) * depth_bytes_ / 128);
+             std::max(tile_.n * tile_.k / 32.0, 1.29 * (64 + tile_.n) * depth_bytes_ / 128);
     }
     const bool by_thread = config_.atom == AtomKind::dlops;
     const int waves = config_.waves.count();
     const double reads =
         waves * (kernel_.wave_tile().m + kernel_.wave_tile().n) * depth_bytes_ / 128;
-    const double stalls = 1 + 3.7 / (waves * together_);
-    return stalls * tile_.m * tile_.n * tile_.k / (by_thread ? 154 : 2048) +
-           reads * (by_thread ? 1.97 : 0.33);
+    const double stalls = 1 + 2.4 / (waves * together_);
+    return stalls * tile_.m * tile_.n * tile_.k / (by_thread ? 141 : 2048) +
+           reads * (by_thread ? 1.97 : 0.48) + 60;
   }
 
   /// What the multiplying waves spend on loads of their own.
@@ -92,27 +90,40 @@ class Model {
   }
 
   /// Rows that do not start on a cache line touch two.
-  static double straddling(bool on_lines) { return on_lines ? 1 : 1.65; }
+  static double straddling(bool on_lines) { return on_lines ? 1 : 1.7; }
+
+  bool neighbours_share_b() const {
+    return config_.cluster.m == 1 && down_ > 1 && !kernel_.splits_in_cluster();
+  }
 
   double load_cycles() const {
     const Grid cluster = config_.cluster;
     const double rows = tile_.m * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_on_lines) +
-                        tile_.n * (cluster.m > 1 ? 0.4 : 1) * straddling(traffic_.b_on_lines);
+                        tile_.n *
+                            (cluster.m > 1          ? 0.4
+                             : neighbours_share_b() ? 0.85
+                                                    : 1) *
+                            straddling(traffic_.b_on_lines);
     // TMA is slow to fill rows outside the matrix.
     const auto outside = [&](double tiles, int side, double extent) {
       return std::min<double>(tiles * side - extent, side) * (1 + (tiles - 1) * 0.1 / each_) /
              tiles;
     };
-    const double absent = (by_rows_ ? 0 : outside(down_ * cluster.m, tile_.m, m_)) +
-                          outside(across_ * cluster.n, tile_.n, n_);
-    return (rows / 99 + (kernel_.specialised() ? absent / 25 : 0)) * depth_bytes_;
+    const double absent =
+        (by_rows_ ? std::max(0.0, tile_.m - m_ / 2) : outside(down_ * cluster.m, tile_.m, m_)) +
+        outside(across_ * cluster.n, tile_.n, n_);
+    // It also takes as long for a short row as for one of 128 bytes.
+    const double short_rows =
+        kernel_.format.b_k_major ? 0 : tile_.k * std::max(0.0, 1 - tile_.n / 64.0);
+    return rows * depth_bytes_ / 100 +
+           (kernel_.specialised() ? absent * depth_bytes_ / 25 + 1.7 * short_rows : 0);
   }
 
   /// A load's round trip, over the loads in flight.
   double latency_cycles() const {
     const int ahead = config_.stages - 1;
     if (kernel_.specialised())
-      return overlapped((config_.cluster.count() > 1 ? 1870.0 : 1300.0) / ahead, 270, 3) /
+      return overlapped((config_.cluster.count() > 1 ? 1760.0 : 1260.0) / ahead, 270, 3) /
              together_;
     const bool asynchronous =
         describe(kernel_.target).async_copy &&
@@ -143,7 +154,7 @@ class Model {
   double processor_cycles() const {
     const double step = overlapped(overlapped(multiply_cycles() + copy_cycles(), load_cycles(), 4),
                                    latency_cycles(), 4);
-    const double between = (kernel_.specialised() ? 240 : 1500) / together_ + 0.73 * store_cycles();
+    const double between = (kernel_.specialised() ? 190 : 1500) / together_ + 0.73 * store_cycles();
     const double busy =
         each_ * steps_ * step + (each_ - 1) * between + (rounds_ - 1) * cluster_sum_cycles();
     const double crowding = 1 + 0.076 * std::pow(std::min(blocks_ / processors_, 1.0), 2);
@@ -153,17 +164,24 @@ class Model {
   /// Neighbouring blocks that load the same tile cost less, even outside a cluster.
   double l2_bytes() const {
     const auto weight = [&](bool neighbours_share) {
-      return kernel_.splits_in_cluster() ? 1.27 : neighbours_share ? 0.78 : 1;
+      return kernel_.splits_in_cluster() ? 1.27 : neighbours_share ? 0.81 : 1;
     };
     const Grid cluster = config_.cluster;
     const GemmExtents& extents = choice_.setup.extents;
-    const double rows =
-        m_ * across_ * straddling(traffic_.a_on_lines) *
-            weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
-        n_ * down_ * straddling(traffic_.b_on_lines) * weight(cluster.m == 1 && down_ > 1);
+    const double rows = m_ * across_ * straddling(traffic_.a_on_lines) *
+                            weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
+                        n_ * down_ * straddling(traffic_.b_on_lines) * weight(neighbours_share_b());
     const i64 matrices = config_.grouping == Grouping::none ? extents.matrices() : 1;
     return rows * static_cast<double>(extents.k) * static_cast<double>(matrices) *
            bytes_of(kernel_.format.input);
+  }
+
+  /// An operand costs more if several clusters read it. The last tiles' stores count as latency.
+  double memory_bytes() const {
+    const double groups = by_rows_ ? static_cast<double>(choice_.setup.extents.matrices()) : 0;
+    return traffic_.a_bytes * (across_ > 1 ? 1.13 : 1) +
+           traffic_.b_bytes * (down_ > groups + 1 ? 1.13 : 1) +
+           traffic_.c_bytes * (1 - 1 / rounds_);
   }
 
   double start_us() const {

@@ -61,7 +61,7 @@ Grid patch_shape(const TinyLayout& layout, Target target) {
 }
 
 TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& device) {
-  constexpr double cycles_per_us = 1700, bytes_per_us = 3.0e6 / 132;
+  constexpr double cycles_per_us = 1700, bytes_per_us = 3.15e6 / 132;
   const TinyConfig& config = layout.config;
   const Target target = device.target.target;
   const int wave = describe(target).wave_size;
@@ -87,7 +87,7 @@ TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& 
                  .issue_us = waves * thread.instructions / 3 / cycles_per_us,
                  .shared_us = waves * thread.turns / cycles_per_us};
   e.total_us =
-      0.3 + thread.instructions * 3 / cycles_per_us +
+      0.9 + thread.instructions * 3 / cycles_per_us +
       std::cbrt(std::pow(e.memory_us, 3) + std::pow(e.issue_us, 3) + std::pow(e.shared_us, 3));
   return e;
 }

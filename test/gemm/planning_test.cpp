@@ -1,8 +1,11 @@
 // What holds for every plan, shown without compiling a kernel.
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "gemm/random_problem.hpp"
 #include "planner/normal_form.hpp"
+#include "planner/planner.hpp"
 
 namespace heddle::test {
 namespace {
@@ -41,6 +44,31 @@ TEST(Planning, EachPromisedTileCanBeForced) {
         EXPECT_THAT(candidates(problem, {.tile = tile}, device).front().choice,
                     testing::HasSubstr(fmt::format("-{}x{}x{}-", tile.m, tile.n, tile.k)));
       }
+    }
+  }
+}
+
+TEST(Planning, AFewKernelsServeEveryM) {
+  const DeviceInfo device = typical_device(parse_target("sm_90a"));
+  for (const auto& [n, k] : {std::pair<i64, i64>{1024, 8192}, {5120, 5120}}) {
+    std::set<std::string> sources;
+    for (i64 m = 1; m <= 4096; m += 1 + m / 64) {
+      const GemmProblem problem{shaped({m, k}), shaped({n, k}).transposed(), shaped({m, n})};
+      for (const LaunchRecord& launch : launches(problem, {}, device))
+        sources.insert(launch.source.text);
+    }
+    EXPECT_LE(sources.size(), 16U);
+  }
+}
+
+TEST(Planning, TheFirstCandidateIsThePlannersChoice) {
+  Random random("first candidate");
+  for (const DeviceInfo& device : every_target()) {
+    for (int i = 0; i < cases(6); ++i) {
+      ProblemSource source(random_family("any", random), random);
+      const GemmProblem problem = source.around({128, 128, 64}, 20).problem;
+      EXPECT_EQ(candidates(problem, {}, device).front().choice,
+                planner::decide(problem, {}, device).choice);
     }
   }
 }

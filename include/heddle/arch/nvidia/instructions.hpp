@@ -95,7 +95,7 @@ HEDDLE_DEVICE u32 shared_address(const void* shared);
 
 /// wgmma m64nNk16, with A and B given by matrix descriptors. N is 8 or a multiple of 16 up to 256;
 /// T and Sum are as for mma. `Transposed` operands are MN-major. Unless `accumulate`, c is
-/// overwritten.
+/// overwritten. Only the first N / 2 of its values take part.
 template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
 HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate);
 HEDDLE_DEVICE void wgmma_fence();
