@@ -31,7 +31,7 @@ class OnGpu : public testing::Test {
 
   Plan plan_like(const std::string& pattern, const GemmProblem& problem) const {
     return plan(problem,
-                {.choice = choices_like({pattern, "64x64x64"}, problem, {}, device_.info()).at(0)});
+                {.choice = choices_like({pattern, "64x64x*"}, problem, {}, device_.info()).at(0)});
   }
 
   void check_large(const GemmProblem& shape, double gibibytes) {
@@ -96,7 +96,7 @@ TEST_F(OnGpu, EachLinkOfAChainSeesTheLastOnesOutput) {
   std::vector<std::pair<i64, std::string>> chains = {
       {512, "64x64x64"}, {512, "split*w"}, {511, "repack*"}, {511, "a1x1"}};
   if (describe(device_.info().target.target).tma)
-    chains.insert(chains.end(), {{512, "tma"}, {512, "split*c"}, {512, "c2x1"}});
+    chains.insert(chains.end(), {{512, "tma"}, {512, "split*c"}, {512, "c2x2"}});
   for (const auto& chain : chains) {
     const i64 side = chain.first;
     const auto turned = [=](i64 turns) {
