@@ -58,7 +58,7 @@ function(heddle_gpu_object result name source chip)
     string(REPLACE sm_ compute_ virtual ${chip})
     set(compiler ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${CMAKE_CXX_COMPILER} -Werror all-warnings
       -gencode arch=${virtual},code=${chip} -Xcompiler -fno-strict-aliasing -O1)
-  elseif(chip MATCHES "^gfx" AND HEDDLE_WITH_HIP)
+  elseif(chip MATCHES "^gfx" AND HEDDLE_WITH_HIP AND HEDDLE_AMD_CLANG_FACTS MATCHES "${chip}")
     set(compiler ${HEDDLE_AMD_CLANG} ${HEDDLE_AMD_CLANG_OPTION} -x hip --offload-arch=${chip}
       -Wall -Wextra -Werror -fno-strict-aliasing -O3)
   else()

@@ -29,6 +29,17 @@ if(HEDDLE_HIP AND HEDDLE_AMD_PREFIX)
   find_library(HEDDLE_HIPRTC hiprtc HINTS ${HEDDLE_AMD_PREFIX}/lib)
 endif()
 if(HEDDLE_HIP AND HEDDLE_AMD_CLANG AND HEDDLE_HIP_RUNTIME AND HEDDLE_HIPRTC)
+  # It prints its version and the chips that it knows.
+  execute_process(
+    COMMAND ${HEDDLE_AMD_CLANG} --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus
+    OUTPUT_VARIABLE HEDDLE_AMD_CLANG_FACTS ERROR_VARIABLE HEDDLE_AMD_CLANG_FACTS)
+  if(HEDDLE_AMD_CLANG_FACTS MATCHES "clang version ([0-9]+)" AND CMAKE_MATCH_1 LESS 19)
+    message(WARNING "heddle is built without AMD: its kernels need clang 19 (ROCm 6.4) or later, "
+      "and ${HEDDLE_AMD_CLANG} is ${CMAKE_MATCH_1}")
+    set(HEDDLE_HIP OFF)
+  endif()
+endif()
+if(HEDDLE_HIP AND HEDDLE_AMD_CLANG AND HEDDLE_HIP_RUNTIME AND HEDDLE_HIPRTC)
   set(HEDDLE_WITH_HIP ON)
   file(REAL_PATH ${HEDDLE_HIP_RUNTIME} HEDDLE_HIP_RUNTIME_FILE)
   file(REAL_PATH ${HEDDLE_HIPRTC} HEDDLE_HIPRTC_FILE)

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 
 #include "heddle/tuner.hpp"
 #include "suite_file.hpp"
@@ -155,6 +156,12 @@ Command parse_command(const std::vector<std::string>& arguments) {
   for (const std::string& file : files) {
     for (const SuiteLine& line : read_suite(file)) {
       command.jobs.push_back(parse_line(line, job.settings));
+    }
+  }
+  for (const Job& each : command.jobs) {
+    for (const std::string& file : files) {
+      if (std::error_code absent; std::filesystem::equivalent(each.settings.csv, file, absent))
+        throw Error("--csv would replace the suite " + file);
     }
   }
   return command;

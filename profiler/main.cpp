@@ -6,6 +6,7 @@
 #include <map>
 
 #include "command_line.hpp"
+#include "emit.hpp"
 #include "profile.hpp"
 #include "report.hpp"
 
@@ -26,6 +27,7 @@ class EmitFolders {
   std::vector<std::string> take(const Profile& profile) {
     const std::filesystem::path root = profile.job().settings.emit;
     Count& count = counts_[root];
+    if (count.taken == 0) remove_emitted(root);
     std::vector<std::string> folders;
     for (const LaunchRecord& launch : profile.launches()) {
       const std::string name = fmt::format("{:03}-{}", ++count.taken, launch.source.name);

@@ -118,6 +118,12 @@ Result Profile::run() const {
   Device& device = device_of(settings);
   Result result = begin_result();
   reference::Trial trial(device, shape_, job_.gemm.group_sizes());
+  constexpr double slow_to_emulate = 1e10;
+  if (device_info_.target.emulated && trial.products().flops() > slow_to_emulate) {
+    fmt::print(stderr,
+               "emulating {} on the CPU, untimed: a problem of this size may take minutes\n",
+               device_info_.target.architecture);
+  }
   const Plan planned = plan(
       trial.problem(), settings.tune ? tuned(trial.problem(), device) : job_.gemm.plan, device);
   result.kernel = planned.choice();

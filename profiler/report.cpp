@@ -163,10 +163,14 @@ void print_targets(bool json) {
   }
   if (json) return;
   fmt::print("\nemu:TARGET emulates a target on the CPU.\n");
-  if (gpu_count() == 0) fmt::print("This machine has no GPU device.\n");
+  if (gpu_count() == 0) fmt::print("This machine has no GPU device ({}).\n", why_no_gpu());
   for (int ordinal = 0; ordinal < gpu_count(); ++ordinal) {
-    const DeviceInfo& info = gpu(ordinal).info();
-    fmt::print("GPU {}: {}, {}\n", ordinal, info.name, to_string(info.target));
+    try {
+      const DeviceInfo& info = gpu(ordinal).info();
+      fmt::print("GPU {}: {}, {}\n", ordinal, info.name, to_string(info.target));
+    } catch (const Error& error) {
+      fmt::print("GPU {}: {}\n", ordinal, error.what());
+    }
   }
 }
 

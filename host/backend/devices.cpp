@@ -55,7 +55,17 @@ class Gpus {
     return *slot.device;
   }
 
-  Device& current() { return at(platform_->current()); }
+  const std::string& why_none() const { return why_none_; }
+
+  /// An integrated GPU that heddle cannot use may come before a card that it can.
+  Device& current() {
+    const int current = platform_->current();
+    for (int tried = 0; tried < count(); ++tried) {
+      if (const int ordinal = (current + tried) % count(); slots_[ordinal].usable())
+        return at(ordinal);
+    }
+    return at(current);
+  }
 
   /// The current GPU if it runs the target's kernels, else the next that does.
   Device& find(const TargetName& wanted) {
@@ -147,6 +157,10 @@ int gpu_count() {
   int count = 0;
   for (const Vendor vendor : vendors) count += gpus_of(vendor).count();
   return count;
+}
+
+std::string why_no_gpu() {
+  return gpus_of(Vendor::nvidia).why_none() + "; " + gpus_of(Vendor::amd).why_none();
 }
 
 Device& gpu(int ordinal) {

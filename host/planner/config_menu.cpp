@@ -42,8 +42,8 @@ constexpr Kernel hopper_staples[] = {
     {{128, 128, 64}, 1, workspace, given},
     {{64, 64, 128}, 1, workspace, both}};
 
+constexpr Kernel widest_staple[] = {{{256, 256, 32}, 0, none, given}};
 constexpr Kernel other_staples[] = {
-    {{256, 256, 32}, 0, none, given},
     {{128, 256, 64}, 0, none, given},
     {{128, 128, 32}, 0, none, given},
     {{128, 64, 32}, 0, none, given},
@@ -65,7 +65,8 @@ constexpr TileShape common_tiles[] = {
 constexpr TileShape hopper_tiles[] = {{128, 192, 64}, {192, 128, 64}, {64, 256, 64}, {64, 192, 64},
                                       {64, 128, 64},  {128, 96, 64},  {64, 64, 128}, {64, 32, 64},
                                       {64, 32, 128},  {64, 16, 128},  {64, 8, 128}};
-constexpr TileShape other_tiles[] = {{256, 256, 32}, {256, 128, 32}, {32, 32, 64}, {32, 64, 64}};
+constexpr TileShape other_tiles[] = {{128, 256, 32}, {64, 128, 64}, {128, 32, 64}, {256, 256, 32},
+                                     {256, 128, 32}, {32, 32, 64},  {32, 64, 64}};
 
 constexpr int most_blocks = 4;
 
@@ -121,6 +122,9 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   };
   if (request.breadth == Breadth::staples && !request.tile) {
     on_hopper_path(request.base) ? add(hopper_staples) : add(other_staples);
+    // Its sums leave too few registers for anything but a plain GEMM with MFMA.
+    if (request.base.atom == AtomKind::mfma && request.base.grouping == Grouping::none)
+      add(widest_staple);
     return menu;
   }
   add(every_kernel(request));

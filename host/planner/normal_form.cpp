@@ -188,6 +188,7 @@ void cut(NormalGemm g, std::vector<NormalGemm>& pieces) {
     // Where a's vectors run along the rows, the last part decides how long they can be.
     if (g.a.unit() == UnitStride::row)
       g.a.alignment = power_of_two_in(whole * bytes_of(g.a.number), g.a.alignment);
+    g.partial = true;
     for (i64 first = 0; first < whole; first += part) {
       const NormalGemm rows = row_range(g, first, std::min(part, whole - first));
       cut(tall ? rows : rows.exchange(), pieces);

@@ -42,6 +42,7 @@ struct NormalGemm {
   Position origin;
   std::vector<i64> batch_weights;
   bool exchanged = false;
+  bool partial = false;  ///< it has only some of the rows or columns
   const GemmOptions* options = nullptr;
 
   GemmExtents extents() const;

@@ -38,8 +38,10 @@ Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const D
     const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
                                                         options.tile->n, options.tile->k)
                                           : "";
-    throw Error(fmt::format("no kernel with atom {}{} serves this GEMM on {}: {}",
-                            name_of(options.atom), tile, to_string(device.target), offers.refusal));
+    const char* advice = options.tile ? "; 64x64x32 and 128x128x32 suit every target" : "";
+    throw Error(fmt::format("no kernel with atom {}{} serves this GEMM on {}: {}{}",
+                            name_of(options.atom), tile, to_string(device.target), offers.refusal,
+                            advice));
   }
   std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
   return std::move(offers.methods);

@@ -50,11 +50,9 @@ StackShape stack_of(const Matrix& matrix, const std::vector<i64>& batch, int pro
 
 NormalGemm unfolded(const NormalGemm& piece) {
   constexpr i64 shortest = 16384, most_rows = 32;
-  // Longer ones may come in pieces, which would not share a divisor.
-  constexpr i64 longest = i64{1} << 27;
   NormalGemm g = piece.c.rows >= piece.c.columns ? piece : piece.exchange();
-  // A functor and a row bias need the rows' own numbers.
-  if (g.c.rows < shortest || g.c.rows > longest || g.batch.size() > 2 || g.row_bias.present ||
+  // Pieces of a matrix would not share a divisor. A functor and a row bias need the rows' numbers.
+  if (g.c.rows < shortest || g.partial || g.batch.size() > 2 || g.row_bias.present ||
       !g.options->functor.empty())
     return piece;
   i64 rows = most_rows;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 
 #include "planner/epilogue_lowering.hpp"
@@ -12,6 +13,8 @@
 
 namespace heddle::planner {
 namespace {
+
+constexpr int most_unrolled = 2048;
 
 std::string text_of(const StackShape& s) {
   constexpr std::array spacings = {"dense", "single", "strided"};
@@ -94,7 +97,6 @@ TinyLayout fill_block(const NormalGemm& g, AtomKind atom, Grid patch, Target tar
 
 std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom,
                                       const DeviceInfo& device) {
-  constexpr int most_unrolled = 2048;
   const Target target = device.target.target;
   const int longest = atom == AtomKind::dlops ? 8 : 3, largest = atom == AtomKind::dlops ? 16 : 4;
   std::optional<TinyLayout> best;
@@ -117,22 +119,31 @@ std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom,
 
 void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
                 Offers& offers) {
-  // Each shape has a kernel of its own, which a small batch would not repay.
+  // Each shape has a kernel of its own. The planner compiles one only for a worthwhile saving,
+  // since a caller's shapes may change from call to call.
+  constexpr double least_saving_us = 5;
   constexpr i64 fewest_products = 256, longest_side = 256;
   if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0) return;
   const NormalGemm g = unfolded(piece);
   const GemmExtents e = g.extents();
-  if (e.matrices() < fewest_products || std::max({e.m, e.n, e.k}) > longest_side) return;
+  if (e.matrices() < fewest_products || std::max(e.m, e.n) > longest_side || e.k > most_unrolled)
+    return;
+  double to_beat_us = std::numeric_limits<double>::infinity();
+  for (const auto& method : offers.methods) {
+    if (offers.breadth == Breadth::staples)
+      to_beat_us = std::min(to_beat_us, method->estimate_us() - least_saving_us);
+  }
 
   const Target target = device.target.target;
   for (const AtomKind atom : {AtomKind::dlops, AtomKind::mma, AtomKind::mfma, AtomKind::wmma}) {
     if (!has_atom(target, g.a.number, atom) ||
         (options.atom != AtomKind::automatic && options.atom != atom))
       continue;
-    if (const std::optional<TinyLayout> layout = best_layout(g, atom, device)) {
-      offers.methods.push_back(
-          std::make_unique<TinyMethod>(layout->config, estimate(*layout, e.matrices(), device)));
-    }
+    const std::optional<TinyLayout> layout = best_layout(g, atom, device);
+    if (!layout) continue;
+    const TinyEstimate cost = estimate(*layout, e.matrices(), device);
+    if (cost.total_us < to_beat_us)
+      offers.methods.push_back(std::make_unique<TinyMethod>(layout->config, cost));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "heddle/compiler.hpp"
 #include "heddle/tuner.hpp"
+#include "planner/planner.hpp"
 #include "planner/recent_plans.hpp"
 #include "python/product.hpp"
 #include "tuner/tuning_file.hpp"
@@ -61,7 +62,11 @@ std::tuple<std::string, std::string, std::size_t> record_of(const ObservedCall& 
 }
 
 bool is_tuned(const ObservedCall& call) {
-  return tuned_choice(call.problem, call.device->info()).has_value();
+  const DeviceInfo& device = call.device->info();
+  const std::optional<std::string> saved = tuned_choice(call.problem, device);
+  if (!saved) return false;
+  // The planner ignores an entry that names no candidate.
+  return *saved == planner::decide(call.problem, {}, device).choice;
 }
 
 nb::tuple tune_call(const ObservedCall& call, std::size_t limit, nb::handle progress) {

@@ -53,6 +53,8 @@ def run(*command: str | Path) -> str:
     done = subprocess.run(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
     )
+    if "invalid target ID" in done.stdout:
+        raise unittest.SkipTest("the compiler is older than this chip")
     if done.returncode != 0:
         raise AssertionError(f"{command[0]} ended with {done.returncode}:\n{done.stdout}")
     return done.stdout

@@ -1,6 +1,6 @@
 """What the real compilers make of the default GEMMs. It prints the counts of docs/targets.md.
 
-Each target has the planner's choice for f16, and the device op's default for another type or
+Each target has the planner's choices for f16, and the device op's default for another type or
 layout. With HEDDLE_AUDIT_ALL set, it has both for every type and layout.
 """
 
@@ -23,7 +23,9 @@ def cases(targets: list[str]) -> list[Case]:
         return [Case(c, t, *form) for c in ("runtime", "op") for t in targets for form in FORMS]
     # A step of five meets all twelve forms, and gives each vendor every type and layout.
     turns = [Case("op", t, *FORMS[(5 * i + 1) % len(FORMS)]) for i, t in enumerate(targets)]
-    return [Case("runtime", target, "f16", "nt") for target in targets] + turns
+    plain = [Case("runtime", target, "f16", "nt") for target in targets]
+    transposed = [Case("runtime", t, "f16", "nn") for t in targets if t.startswith("gfx")]
+    return plain + transposed + turns
 
 
 def intended(case: Case, atom: str) -> str:

@@ -28,6 +28,7 @@ DESCRIPTOR_MISUSES = {
     "at<X>(1.5)": "are integers",
     "get<Z>(at<X>(1))": "index lacks this dimension",
     "packed<X, X>(1, 2)": "name is repeated",
+    "packed<X, Y>(-4_c, 8_c)": "zero or more",
     "packed<X, Y>(1, 2, 3)": "one value for each dimension name",
     "packed<X, Y>(1, 2.5)": "are integers",
     "strided(at<Y, X>(2, 2), at<Y, Z>(2, 1))": "must name the same dimensions",
@@ -95,6 +96,8 @@ DEVICE_OP_MISUSES = {
     "make_gemm(b, a, c)": "a[M, K], b[N, K] and c[M, N]",
     "make_gemm(view(wide, a.descriptor()), b, c)": "share one of the types",
     "make_gemm<Config{.tile = {64, 64, 24}}>(a, b, c).run()": "whole number of atoms",
+    "make_gemm(a, b, c, [](float x) { return x; })": "an epilogue needs",
+    "make_gemm(a, b, view(static_cast<const float*>(wide), c.descriptor()))": "read-only",
     "make_gemm<Config{.stages = 40}>(a, b, c).run()": "do not fit shared memory",
     "make_gemm<Config{.atom = AtomKind::mfma}>(a, b, c).run()": "no such atom",
 }

@@ -61,6 +61,18 @@ TEST(Planning, AFewKernelsServeEveryM) {
   }
 }
 
+TEST(Planning, AGrowingSequenceKeepsItsKernels) {
+  const DeviceInfo device = typical_device(parse_target("sm_90a"));
+  std::set<std::string> sources;
+  for (i64 length = 1; length <= 256; ++length) {
+    const GemmProblem scores{shaped({512, 1, 64}), shaped({512, length, 64}).transposed(),
+                             shaped({512, 1, length})};
+    for (const LaunchRecord& launch : launches(scores, {}, device))
+      sources.insert(launch.source.text);
+  }
+  EXPECT_LE(sources.size(), 16U);
+}
+
 TEST(Planning, TheFirstCandidateIsThePlannersChoice) {
   Random random("first candidate");
   for (const DeviceInfo& device : every_target()) {
@@ -79,6 +91,7 @@ std::vector<GemmProblem> huge_problems() {
   return {{shaped({huge, 8}), shaped({8, 8}), shaped({huge, 8})},
           {shaped({huge, 8}, {1, huge + 3}), shaped({8, 8}), shaped({huge, 8})},
           {shaped({8, 8}), shaped({8, huge}, {huge + 3, 1}), shaped({8, huge})},
+          {shaped({134226704, 8}), shaped({8, 65}), shaped({134226704, 65})},
           {shaped({huge, 2, 2}), shaped({huge, 2, 2}), shaped({huge, 2, 2})},
           {shaped({3, 200000, 8}), shaped({3, 8, 200000}), shaped({3, 200000, 200000})}};
 }
@@ -91,6 +104,7 @@ TEST(Planning, HugeProblemsTakeSeveralLegalLaunches) {
       EXPECT_GT(records.size(), 1U) << to_string(problem);
       for (const LaunchRecord& record : records) {
         ASSERT_GT(record.shape.blocks, 0);
+        ASSERT_LE(record.shape.shared_bytes, describe(device.target.target).shared_bytes());
         if (device.target.target == Target::gfx942) {
           ASSERT_LE(i64{record.shape.blocks} * record.shape.threads, UINT32_MAX);
         }

@@ -61,6 +61,11 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual([row["problem"] for row in rows], problems)
         self.assertEqual({row["correct"] for row in rows}, {"true"})
 
+    def test_csv_never_replaces_a_suite(self) -> None:
+        (self.folder / "suite.txt").write_text(GEMM)
+        self.assertIn("replace", self.profile("suite suite.txt --csv ./suite.txt", status=2).stderr)
+        self.assertEqual((self.folder / "suite.txt").read_text(), GEMM)
+
     def test_nothing_runs_if_a_line_cannot_be_planned(self) -> None:
         (self.folder / "suite.txt").write_text(f"{GEMM}\n{GEMM} --choice unknown\n")
         result = self.profile("suite suite.txt --csv out.csv", status=2)
@@ -96,6 +101,16 @@ class ProgramTest(unittest.TestCase):
                 self.assertGreater(kernel["registers"], 0)
                 arguments = bytes.fromhex(kernel["arguments"])
                 self.assertLess(max(kernel["pointer_offsets"]), len(arguments))
+
+    @unittest.skipUnless("HEDDLE_NVCC" in os.environ, "needs the CUDA toolkit")
+    def test_emit_removes_its_own_earlier_files_alone(self) -> None:
+        earlier = self.folder / "out/001-heddle_old"
+        earlier.mkdir(parents=True)
+        for file in (earlier / "kernel.json", earlier / "kernel.s", earlier.parent / "notes.txt"):
+            file.touch()
+        self.profile(f"{GEMM} --target sm_80 --emit out")
+        self.assertFalse(earlier.exists())
+        self.assertTrue((earlier.parent / "notes.txt").exists())
 
     def test_targets_are_listed(self) -> None:
         self.assertRegex(self.profile("targets").stdout, r"gfx942 +AMD +mfma +64")

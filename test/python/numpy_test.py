@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 import unittest
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -206,6 +207,18 @@ class Surroundings(ArrayTest):
         self.assertEqual([(c.choice, c.fault) for c in tuned.candidates], [(tuned.winner, "")])
         self.assertEqual([record.choice for record in records], [tuned.winner] * 2)
         self.assertEqual(stages, {"compiling", "trying"})
+
+    def test_an_entry_for_an_unknown_kernel_is_tuned_again(self) -> None:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.dict(os.environ, HEDDLE_TUNING_FILE=f"{folder}/tuning.json"),
+            heddle.tuning(limit=1) as outcomes,
+        ):
+            heddle.matmul(self.a, self.b)
+            file = Path(folder, "tuning.json")
+            file.write_text(file.read_text().replace(outcomes[0].winner, "unknown"))
+            heddle.matmul(self.a, self.b)
+        self.assertEqual(len(outcomes), 2)
 
     def test_an_exception_from_progress_reaches_the_caller(self) -> None:
         with (

@@ -191,7 +191,7 @@ inline constexpr bool is_matrix =
     V::Names::template within<Dims<Row, Column, dim::Batch, dim::Batch1, dim::Batch2>> &&
     Same<typename V::Space, Global>;
 
-template <class A, class B, class C>
+template <class A, class B, class C, class Epilogue>
 constexpr bool is_gemm() {
   using namespace dim;
   using Input = typename A::Element;
@@ -203,14 +203,18 @@ constexpr bool is_gemm() {
       "heddle: a GEMM takes global views a[M, K], b[N, K] and c[M, N], named from heddle::dim");
   static_assert(typed,
                 "heddle: a and b share one of the types f16, bf16 and f32, and c has one of them");
-  return named && typed;
+  constexpr bool writable = requires(C c, typename C::Element* data) { data = c.data(); };
+  constexpr bool callable = requires(const Epilogue epilogue) { epilogue(0.0F, Position{}); };
+  static_assert(writable, "heddle: the output c is read-only");
+  static_assert(callable, "heddle: an epilogue needs float operator()(float, Position) const");
+  return named && typed && writable && callable;
 }
 }  // namespace detail
 
 /// With no config, the op takes any operands. With one, it is exactly that kernel.
 template <Config... Wanted, class A, class B, class C, class Epilogue = Chain<>>
 auto make_gemm(const A& a, const B& b, const C& c, const Epilogue& epilogue = {}) {
-  if constexpr (!detail::is_gemm<A, B, C>()) {
+  if constexpr (!detail::is_gemm<A, B, C, Epilogue>()) {
     return 0;
   } else if constexpr (sizeof...(Wanted) == 0) {
     return AnyGemmOp<A, B, C, Epilogue>(a, b, c, epilogue);

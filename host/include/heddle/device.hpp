@@ -90,6 +90,8 @@ Device& device_for(std::string_view target);
 /// The GPUs of this machine. Without a driver there are none.
 int gpu_count();
 Device& gpu(int ordinal);
+/// What each vendor's driver, or its absence, says where `gpu_count` is zero.
+std::string why_no_gpu();
 
 /// Memory on a device, released with this object.
 class Buffer {

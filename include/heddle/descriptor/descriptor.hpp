@@ -194,6 +194,11 @@ HEDDLE_FUNCTION constexpr bool needs_wide_offsets(const Index<Dims<Names...>, Le
   }
 }
 
+template <class Names, class... Lengths>
+HEDDLE_FUNCTION constexpr bool has_negative(const Index<Names, Lengths...>*) {
+  return ((static_cast<i64>(Lengths{}) < 0) || ...);
+}
+
 template <class Name, class... Names, class... Lengths>
 HEDDLE_FUNCTION constexpr auto product_after(const Index<Dims<Names...>, Lengths...>& lengths) {
   using All = Dims<Names...>;
@@ -211,6 +216,8 @@ HEDDLE_FUNCTION constexpr auto strided(Lengths lengths, Strides strides) {
   static_assert(
       Names::template within<typename Strides::Names> && Strides::Names::template within<Names>,
       "heddle: lengths and strides must name the same dimensions");
+  static_assert(!detail::has_negative(static_cast<const Lengths*>(nullptr)),
+                "heddle: a length is zero or more");
   using Ordered = decltype(overlay(Names{}, strides, strides));
   constexpr bool wide = detail::needs_wide_offsets<Ordered>(static_cast<const Lengths*>(nullptr));
   const auto map = detail::affine<Dims<dim::Offset>, detail::Reach::inside, wide>(

@@ -3,6 +3,11 @@
 
 #include "heddle/arch/portable.hpp"
 
+#if __CUDA_ARCH__ == 900 && !defined(__CUDA_ARCH_FEAT_SM90_ALL)
+static_assert(heddle::build_target != heddle::Target::sm_90a,
+              "heddle: compile for Hopper with -gencode=arch=compute_90a,code=sm_90a");
+#endif
+
 namespace heddle::arch {
 namespace detail {
 
