@@ -108,7 +108,7 @@ class ProblemSource {
     Extents of_a = broadcast(batch), of_b = broadcast(batch), of_c = batch;
     if (options.grouping != Grouping::none) {
       shape.group_sizes = groups(options.grouping == Grouping::m ? m : k);
-      (options.grouping == Grouping::m ? of_b : of_c) = {std::ssize(shape.group_sizes)};
+      (options.grouping == Grouping::m ? of_b : of_c).assign(1, std::ssize(shape.group_sizes));
       options.group_sizes = Tensor(nullptr, DataType::i32, {std::ssize(shape.group_sizes)});
     }
     of_a.insert(of_a.end(), {m, k});

@@ -82,6 +82,9 @@ struct GemmGeometry {
     // RDNA3's operands are twice as large, and transposing one needs a second copy.
     if (target == Target::gfx1100 && config.atom == AtomKind::wmma)
       needed += 40 * (int{!format.a_k_major} + int{!format.b_k_major});
+    // A block that goes on to other tiles keeps its place among the groups.
+    if (!specialised() && config.grouping == Grouping::m) needed += 40;
+    if (describe(target).vendor == Vendor::amd && config.atom == AtomKind::dlops) needed += 32;
     for (int operand = 0; operand < 2 && !specialised(); ++operand) {
       const int bytes = (operand == 0 ? config.align.a : config.align.b) * bytes_of(format.input);
       if (bytes <= 0 || (describe(target).async_copy && bytes >= 4)) continue;
