@@ -8,7 +8,7 @@ namespace heddle::planner {
 
 inline EpilogueForm epilogue_form(const NormalGemm& g) {
   const auto term = [](const Matrix& matrix) {
-    return TermForm{matrix.present, matrix.present ? matrix.number : Number::f32};
+    return matrix.present ? TermForm{true, matrix.number, matrix.unit()} : TermForm{};
   };
   return {.scaled = g.options->alpha != 1,
           .adds_output = g.options->beta != 0,

@@ -12,8 +12,14 @@ std::string_view lookup(Enum value, const std::string_view (&names)[Count]) {
   return names[static_cast<std::size_t>(value)];
 }
 
+std::string text_of(UnitStride unit) {
+  return fmt::format("UnitStride::{}", lookup(unit, {"column", "row", "neither"}));
+}
+
 std::string text_of(const TermForm& form) {
-  return form.present ? fmt::format("{{true, {}}}", planner::text_of(form.number)) : "{}";
+  return form.present
+             ? fmt::format("{{true, {}, {}}}", planner::text_of(form.number), text_of(form.unit))
+             : "{}";
 }
 
 }  // namespace
@@ -26,8 +32,7 @@ std::string_view name_of(Number number) { return lookup(number, {"f16", "bf16", 
 std::string text_of(Number number) { return fmt::format("Number::{}", name_of(number)); }
 
 std::string text_of(const MatrixForm& form) {
-  return fmt::format("MatrixForm{{{}, UnitStride::{}}}", text_of(form.number),
-                     lookup(form.unit, {"column", "row", "neither"}));
+  return fmt::format("MatrixForm{{{}, {}}}", text_of(form.number), text_of(form.unit));
 }
 
 std::string text_of(const EpilogueForm& form) {

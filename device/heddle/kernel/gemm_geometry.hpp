@@ -111,6 +111,11 @@ struct GemmGeometry {
            round_up(tile_bytes(config.tile.n), int{tile_alignment});
   }
   HEDDLE_FUNCTION constexpr int ring_bytes() const { return config.stages * stage_bytes(); }
+  /// A wave stores its part of a tile in so many pieces.
+  HEDDLE_FUNCTION constexpr int pieces() const {
+    return wave_tile().m / atom().m *
+           ceil_div(wave_tile().n, piece_width(wave_tile().n, atom().n, bytes_of(format.output)));
+  }
   HEDDLE_FUNCTION constexpr int output_bytes() const {
     if (splits_in_cluster())
       return round_up(config.tile.m * config.tile.n * 4, int{tile_alignment});

@@ -7,6 +7,7 @@
 #include "heddle/block/walk.hpp"
 #include "heddle/kernel/gemm_geometry.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
+#include "heddle/thread/epilogue.hpp"
 
 namespace heddle {
 
@@ -27,6 +28,7 @@ struct GemmSkeleton {
   using Route = Walk<Geometry.config.tile, Geometry.config.grouping>;
 
   static_assert(sizeof(Stage) == Geometry.stage_bytes());
+  static_assert(Writer::pieces == Geometry.pieces());
   static_assert(Geometry.splits_in_cluster() ||
                 sizeof(typename Writer::Staging) * Geometry.config.waves.count() ==
                     Geometry.output_bytes());
@@ -43,24 +45,56 @@ struct GemmSkeleton {
         ceil_div(static_cast<u32>(work.depth), static_cast<u32>(Geometry.config.tile.k)));
   }
 
-  HEDDLE_DEVICE void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) const {
-    Gemm::multiply(wave, sums, stage.first, stage.second, fresh, launch.schedule.tile_columns);
+  template <int Width = Geometry.config.tile.n>
+  HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) {
+    Gemm::template multiply<Width>(wave, sums, stage.first, stage.second, fresh);
   }
   template <class Between>
   HEDDLE_DEVICE static void consume_in_parts(int wave, Sums& sums, Stage& stage, Between between) {
     Gemm::multiply_in_parts(wave, sums, stage.first, stage.second, between);
   }
 
+  /// Asks for what the epilogue will read, at one place in each cache line if it lies as c does.
+  HEDDLE_DEVICE void prefetch_epilogue(const Work& work) const {
+    constexpr bool row_major = !Same<typename C::Layout::Unit, dim::M>;
+    constexpr TileShape tile = Geometry.config.tile;
+    constexpr int line = 128 / sizeof(typename A::Element),
+                  across = ceil_div(row_major ? tile.n : tile.m, line);
+    HEDDLE_UNROLL
+    for (int first = 0; first < across * (row_major ? tile.m : tile.n); first += Gemm::threads) {
+      const int place = first + arch::thread_index(), x = place % across * line, y = place / across;
+      const int m = row_major ? y : x, n = row_major ? x : y;
+      Position at = work.corner;
+      at.m += m;
+      at.n += n;
+      if (m < work.rows && n < work.columns) epilogue.prefetch(at);
+    }
+  }
+
+  /// Tries the epilogue along the first row, which brings a bias into L1. The compiler places some
+  /// of the real reads just before their use.
+  HEDDLE_DEVICE void rehearse_epilogue(const Work& work) const {
+    Position at = work.corner;
+    at.n += lesser(lane_index() * 8, work.columns - 1);
+    constexpr u32 rare = 0x7fc5a5a5;
+    if (bit_cast<u32, float>(epilogue(0.0F, at)) == rare) nvidia::pause();  // keeps the reads
+  }
+
   /// Applies the epilogue. Past an edge it is given the nearest position inside.
   HEDDLE_DEVICE Values finish(int wave, const Sums& sums, const Work& work) const {
-    Position last = work.corner;
-    last.m += work.rows - 1;
-    last.n += work.columns - 1;
+    // Counted from the lane's first column, the others are constants and take no registers.
+    const int first =
+        Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);
+    const int room = work.columns - first;
     return sums.template map<typename C::Element>(wave, [&](float sum, int m, int n) {
-      Position at = last;
-      at.m = lesser(work.corner.m + m, last.m);
-      at.n = lesser(work.corner.n + n, last.n);
-      return epilogue(sum, at);
+      Position at = work.corner;
+      at.m += lesser(m, work.rows - 1);
+      at.n += first + lesser(n - first, room - 1);
+      if constexpr (Geometry.specialised()) {
+        return epilogue(sum, EdgePosition{at, work.corner.n + n, n - first < room});
+      } else {
+        return epilogue(sum, at);
+      }
     });
   }
 

@@ -54,29 +54,40 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   ring.drain();
 }
 
-/// Sums one tile. `meanwhile` runs after each step, while the matrix cores are busy.
-template <class Skeleton, class Ring, class Meanwhile>
-HEDDLE_DEVICE auto sum_tile(const Skeleton& gemm, Ring& ring, int wave, const Work& work,
-                            Meanwhile meanwhile) {
+/// Multiplies the steps from `step` to `end`, at least one. Each instruction in this loop costs a
+/// narrow tile time, so all choices are made outside it.
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE void multiply_steps(const Skeleton& gemm, Ring& ring, int wave,
+                                  typename Skeleton::Sums& sums, int step, int end) {
   using Gemm = typename Skeleton::Gemm;
+  Gemm::with_width(gemm.launch.schedule.tile_columns, [&](auto width) HEDDLE_INLINE {
+    HEDDLE_NO_UNROLL
+    do {
+      gemm.template consume<decltype(width)::value>(wave, sums, ring.wait(), step == 0);
+      if constexpr (Gemm::asynchronous) {
+        Gemm::template wait<1>(sums);
+        if (step > 0) ring.release();
+      } else {
+        arch::wave_sync();
+        ring.release();
+      }
+    } while (++step < end);
+  });
+}
+
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE void await_sums(Ring& ring, typename Skeleton::Sums& sums) {
+  Skeleton::Gemm::wait(sums);
+  if constexpr (Skeleton::Gemm::asynchronous) ring.release();
+}
+
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE auto sum_tile(const Skeleton& gemm, Ring& ring, int wave, const Work& work) {
   typename Skeleton::Sums sums;
-  Gemm::start(sums);
-  const int steps = Skeleton::steps(work);  // TMA takes no empty K, and no split is empty
-  int step = 0;
-  HEDDLE_NO_UNROLL
-  do {
-    gemm.consume(wave, sums, ring.wait(), step == 0);
-    if constexpr (Gemm::asynchronous) {
-      Gemm::template wait<1>(sums);
-      if (step > 0) ring.release();
-    } else {
-      arch::wave_sync();
-      ring.release();
-    }
-    meanwhile(++step == steps);
-  } while (step < steps);
-  Gemm::wait(sums);
-  if constexpr (Gemm::asynchronous) ring.release();
+  Skeleton::Gemm::start(sums);
+  // TMA takes no empty K, and no split is empty.
+  multiply_steps(gemm, ring, wave, sums, 0, Skeleton::steps(work));
+  await_sums<Skeleton>(ring, sums);
   return sums;
 }
 
@@ -95,6 +106,56 @@ HEDDLE_DEVICE bool passes_over(Ring& ring, int wave, const Work& work) {
   return true;
 }
 
+template <class Skeleton>
+HEDDLE_DEVICE bool take_tile(const Skeleton& gemm, typename Skeleton::Route& route, Work& work) {
+  if (!route.next(work)) return false;
+  if constexpr (Prefetches<decltype(gemm.epilogue)>) gemm.prefetch_epilogue(work);
+  return true;
+}
+
+/// A finished tile waits in registers, and leaves a piece at a time during the next one. The
+/// warpgroups and blocks take turns, so that their stores do not crowd out the loads.
+template <class Skeleton, class Ring>
+HEDDLE_DEVICE void consume_overlapped(const Skeleton& gemm, Ring& ring, int wave,
+                                      typename Skeleton::Route& route) {
+  constexpr int pieces = Skeleton::Writer::pieces;
+  const int interval = gemm.launch.store_interval;
+  const int first_turn = 1 + (arch::block_index() * 3 + wave / 4 * 8) % 16 * interval / 16;
+  typename Skeleton::Values waiting{};
+  Work earlier, coming;
+  int piece = pieces;
+  const auto store_up_to = [&](int end) HEDDLE_INLINE {
+    HEDDLE_NO_UNROLL
+    while (piece < end) gemm.writer(wave).write(waiting, earlier, piece++);
+  };
+  for (bool working = take_tile(gemm, route, coming); working;) {
+    const Work work = coming;
+    if (passes_over<Skeleton>(ring, wave, work)) {
+      working = take_tile(gemm, route, coming);
+      continue;
+    }
+    typename Skeleton::Sums sums;
+    Skeleton::Gemm::start(sums);
+    const int steps = Skeleton::steps(work);
+    int step = 0;
+    HEDDLE_NO_UNROLL
+    do {
+      const int end = piece < pieces ? lesser(first_turn + piece * interval, steps) : steps;
+      multiply_steps(gemm, ring, wave, sums, step, end);
+      step = end;
+      store_up_to(step < steps ? piece + 1 : pieces);
+    } while (step < steps);
+    // The last step is still being multiplied.
+    working = take_tile(gemm, route, coming);
+    gemm.rehearse_epilogue(work);
+    await_sums<Skeleton>(ring, sums);
+    waiting = gemm.finish(wave, sums, work);
+    earlier = work;
+    piece = 0;
+  }
+  store_up_to(pieces);
+}
+
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   constexpr GemmGeometry geometry = Skeleton::geometry;
@@ -105,33 +166,16 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
     constexpr TileShape tile = geometry.config.tile;
     using Partial =
         MatrixTile<float, dim::M, dim::N, tile.m, tile.n, is_row_major<typename Skeleton::C>>;
-    route.next(work);
-    const auto sums = sum_tile(gemm, ring, wave, work, [](bool) {});
-    reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave, sums,
+    take_tile(gemm, route, work);
+    reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave,
+                                               sum_tile(gemm, ring, wave, work),
                                                shared_storage<Partial>(), gemm.c, gemm.epilogue);
   } else if constexpr (geometry.overlaps_epilogue()) {
-    // A finished tile waits in registers, and leaves a piece at a time during the next one.
-    constexpr int pieces = Skeleton::Writer::pieces;
-    typename Skeleton::Values waiting{};
-    Work earlier;
-    int piece = pieces;
-    const auto store_some = [&](bool all) {
-      HEDDLE_NO_UNROLL
-      for (bool more = true; more && piece < pieces; more = all)
-        gemm.writer(wave).write(waiting, earlier, piece++);
-    };
-    while (route.next(work)) {
-      if (passes_over<Skeleton>(ring, wave, work)) continue;
-      const auto sums = sum_tile(gemm, ring, wave, work, store_some);
-      waiting = gemm.finish(wave, sums, work);
-      earlier = work;
-      piece = 0;
-    }
-    store_some(true);
+    consume_overlapped(gemm, ring, wave, route);
   } else {
-    while (route.next(work)) {
+    while (take_tile(gemm, route, work)) {
       if (passes_over<Skeleton>(ring, wave, work)) continue;
-      gemm.finish_and_store(wave, sum_tile(gemm, ring, wave, work, [](bool) {}), work);
+      gemm.finish_and_store(wave, sum_tile(gemm, ring, wave, work), work);
     }
   }
 }

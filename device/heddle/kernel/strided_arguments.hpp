@@ -35,6 +35,7 @@ HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, Matri
 struct TermForm {
   bool present = false;
   Number number = Number::f32;
+  UnitStride unit = UnitStride::neither;
 };
 
 struct EpilogueForm {

@@ -48,11 +48,14 @@ HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
   constexpr AnyLength any;
   const auto column_bias =
       view(static_cast<const TypeOf<Form.column_bias.number>*>(arguments.column_bias.data),
-           strided(at<N>(any), at<N>(arguments.column_bias.column_stride)));
+           strided(at<N>(any), at<N>(pick<Form.column_bias.unit == UnitStride::column>(
+                                   1_c, arguments.column_bias.column_stride))));
   const auto row_bias =
       view(static_cast<const TypeOf<Form.row_bias.number>*>(arguments.row_bias.data),
-           strided(at<M>(any), at<M>(arguments.row_bias.row_stride)));
-  const auto residual = view_of<MatrixForm{Form.residual.number}, M, N>(arguments.residual);
+           strided(at<M>(any), at<M>(pick<Form.row_bias.unit == UnitStride::row>(
+                                   1_c, arguments.row_bias.row_stride))));
+  const auto residual =
+      view_of<MatrixForm{Form.residual.number, Form.residual.unit}, M, N>(arguments.residual);
   return chain(
       pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
       pick<Form.adds_output>(AddScaled<C, false>{c, arguments.scales.beta}, nothing),

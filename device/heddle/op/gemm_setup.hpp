@@ -120,6 +120,8 @@ struct GemmSetup {
                            rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
             .schedule = schedule(blocks),
             .first_row_ranks = ((1 << config.cluster.count()) - 1) / ((1 << config.cluster.m) - 1),
+            .store_interval = static_cast<int>(
+                lesser<i64>(greater<i64>(steps() / splits() / geometry.pieces(), 1), 16)),
             .output_aligned = output_aligned};
   }
 

@@ -53,6 +53,15 @@ HEDDLE_DEVICE Vec<T, 2> round_pair(float first, float second);
 /// Byte i of the result is the byte of (high:low) that nibble i of `selector` (0 to 7) names.
 HEDDLE_DEVICE u32 permute_bytes(u32 low, u32 high, u32 selector);
 
+/// The compiler folds it into the instruction that uses it.
+HEDDLE_DEVICE float magnitude(float x) {
+#if defined(HEDDLE_CUDA)
+  return fabsf(x);
+#else
+  return __builtin_fabsf(x);
+#endif
+}
+
 // One instruction each, within two units in the last place. Subnormals may flush to zero.
 HEDDLE_DEVICE float exp2(float x);
 HEDDLE_DEVICE float reciprocal(float x);

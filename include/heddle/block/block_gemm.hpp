@@ -33,13 +33,21 @@ class BlockGemm {
     if constexpr (!asynchronous) sums = {};
   }
 
+  /// Calls `body` with the narrowest width that has `columns`, as a constant for `multiply`.
+  template <int Width = Shape.n, class Body>
+  HEDDLE_DEVICE static void with_width([[maybe_unused]] int columns, Body body) {
+    if constexpr (Width > Shape.n - 16 * (Widths - 1)) {
+      if (columns <= Width - 16) return with_width<Width - 16>(columns, body);
+    }
+    body(Int<Width>{});
+  }
+
   /// sums += a b. If `fresh`, the sums come straight from `start`.
-  template <class A, class B>
+  template <int Width = Shape.n, class A, class B>
   HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b,
-                                     [[maybe_unused]] bool fresh = false,
-                                     [[maybe_unused]] int columns = Shape.n) {
+                                     [[maybe_unused]] bool fresh = false) {
     if constexpr (asynchronous) {
-      issue(wave, sums, a, b, fresh, columns);
+      issue<Width>(wave, sums, a, b, fresh);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
       // Unrolled whole, the FMAs would not fit the instruction cache. Two steps of bf16, which is
       // unpacked first, would not fit the registers.
@@ -114,27 +122,17 @@ class BlockGemm {
     }
   }
 
-  template <class A, class B>
-  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh, int columns) {
+  template <int Width, class A, class B>
+  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh) {
     const u64 left = describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0));
     const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
     pin(sums);
-    issue_columns<Shape.n, A, B>(sums, left, right, fresh, columns);
-  }
-
-  template <int Columns, class A, class B>
-  HEDDLE_DEVICE static void issue_columns(Sums& sums, u64 left, u64 right, bool fresh,
-                                          [[maybe_unused]] int columns) {
-    if constexpr (Columns > Shape.n - 16 * (Widths - 1)) {
-      if (columns < Columns)
-        return issue_columns<Columns - 16, A, B>(sums, left, right, fresh, columns);
-    }
     nvidia::wgmma_fence();
     HEDDLE_UNROLL
     for (int k = 0; k < Shape.k; k += Atom::k) {
       HEDDLE_UNROLL
       for (int row = 0; row < Sums::rows; ++row) {
-        nvidia::wgmma<Input, Columns / Waves.n, !k_major<A>, !k_major<B>>(
+        nvidia::wgmma<Input, Width / Waves.n, !k_major<A>, !k_major<B>>(
             sums.values[row], Atom::advance(left, byte_offset<dim::M, A>(Sums::first_m(0, row), k)),
             Atom::advance(right, byte_offset<dim::N, B>(0, k)), !fresh || k > 0);
       }

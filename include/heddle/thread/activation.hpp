@@ -14,7 +14,7 @@ HEDDLE_DEVICE float sigmoid_of_log2(float y) { return arch::reciprocal(1 + arch:
 /// x Phi(x) = relu(x) - |x| Phi(-|x|), with a minimax polynomial for log2 Phi(-|x|). The fit is
 /// within 1.3e-7 of the whole, and underflows to zero by |x| = 16.
 HEDDLE_DEVICE float gelu(float x) {
-  const float t = lesser(bit_cast<float>(bit_cast<u32>(x) & 0x7fffffffU), 16.0F);
+  const float t = lesser(arch::magnitude(x), 16.0F);
   float log_tail = 2.70256136e-05F;
   log_tail = log_tail * t - 7.15581056e-04F;
   log_tail = log_tail * t + 7.90256704e-03F;

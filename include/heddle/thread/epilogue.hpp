@@ -1,6 +1,6 @@
 // Epilogues: functors `float(float sum, Position at)` that a GEMM applies before it stores. One is
-// called only with positions inside the output, but at an edge it may be called again for a
-// position with a sum that is then dropped, so it must have no side effects.
+// called only with positions inside the output, but it may be called again for a
+// position with a result that is then dropped, so it must have no side effects.
 #pragma once
 
 #include "heddle/arch/spaces.hpp"
@@ -8,6 +8,18 @@
 #include "heddle/thread/position.hpp"
 
 namespace heddle {
+
+/// An epilogue that reads memory may have `prefetch(Position)`, which a GEMM calls early for some
+/// of a tile's positions.
+template <class Epilogue>
+concept Prefetches = requires(const Epilogue& epilogue, Position at) { epilogue.prefetch(at); };
+
+/// The position inside the output that is nearest to one in `column`, which may be past the edge. A
+/// step that reads memory can skip such a read, and then a lane's addresses differ by constants.
+struct EdgePosition : Position {
+  int column = 0;
+  bool column_inside = true;
+};
 
 struct Scale {
   float alpha = 1;
@@ -18,12 +30,31 @@ struct Scale {
 template <class V>
 struct Add {
   V term;
-  HEDDLE_DEVICE float operator()(float sum, Position at) const { return sum + read(at); }
-  HEDDLE_DEVICE float read(Position at) const {
+  template <class At = Position>
+  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
+    return sum + read(at);
+  }
+  /// A bias is read at the nearest position, as the compiler then shares a read among the rows.
+  HEDDLE_DEVICE float read(const EdgePosition& at) const
+    requires(V::Names::template has<dim::M> && V::Names::template has<dim::N>)
+  {
+    Position exact = at;
+    exact.n = at.column;
+    return read(exact, at.column_inside);
+  }
+  HEDDLE_DEVICE float read(Position at, bool inside = true) const {
     const auto index = index_in<V>(at);
-    return term.descriptor().backed(index)
-               ? static_cast<float>(term.template load<1>(term.descriptor().offset(index))[0])
-               : 0;
+    const auto offset = term.descriptor().offset(index);
+    Vec<typename V::Element, 1> value{};
+    if (inside && term.descriptor().backed(index)) value = term.template load<1>(offset);
+    return static_cast<float>(value[0]);
+  }
+  HEDDLE_DEVICE void prefetch([[maybe_unused]] Position at) const {
+    if constexpr (describe(build_target).tma && Same<typename V::Space, Global>) {
+      const auto index = index_in<V>(at);
+      if (term.descriptor().backed(index))
+        nvidia::prefetch_line(term.address(term.descriptor().offset(index)));
+    }
   }
 };
 template <class V>
@@ -34,8 +65,12 @@ template <class V, bool MayBeZero = true>
 struct AddScaled {
   V term;
   float beta = 0;
-  HEDDLE_DEVICE float operator()(float sum, Position at) const {
+  template <class At = Position>
+  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
     return sum + beta * (MayBeZero && beta == 0 ? 0 : Add<V>{term}.read(at));
+  }
+  HEDDLE_DEVICE void prefetch(Position at) const {
+    if (!MayBeZero || beta != 0) Add<V>{term}.prefetch(at);
   }
 };
 template <class V>
@@ -51,13 +86,22 @@ template <class... Steps>
 struct Chain {
   Tuple<Steps...> steps;
 
-  HEDDLE_DEVICE float operator()(float sum, Position at) const {
+  template <class At = Position>
+  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
     return apply(sum, at, MakeSequence<sizeof...(Steps)>{});
+  }
+  HEDDLE_DEVICE void prefetch(Position at) const
+    requires(Prefetches<Steps> || ...)
+  {
+    static_for<sizeof...(Steps)>([&](auto i) {
+      const auto& step = get<decltype(i)::value>(steps);
+      if constexpr (Prefetches<decltype(step)>) step.prefetch(at);
+    });
   }
 
  private:
-  template <int... Is>
-  HEDDLE_DEVICE float apply(float sum, [[maybe_unused]] Position at, Sequence<Is...>) const {
+  template <class At, int... Is>
+  HEDDLE_DEVICE float apply(float sum, [[maybe_unused]] const At& at, Sequence<Is...>) const {
     ((sum = get<Is>(steps)(sum, at)), ...);
     return sum;
   }

@@ -74,6 +74,8 @@ HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank])
   emulated::machine->tma_prefetch(map, corner, Rank);
 }
 HEDDLE_DEVICE void bulk_prefetch(const void* /*global*/, int /*bytes*/) {}
+HEDDLE_DEVICE void pause() {}
+HEDDLE_DEVICE void prefetch_line(const void* /*global*/) {}
 
 HEDDLE_DEVICE void async_proxy_fence() { emulated::machine->async_proxy_fence(); }
 

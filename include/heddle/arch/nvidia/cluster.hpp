@@ -99,6 +99,10 @@ template <int Rank>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]) {
   HEDDLE_TMA("cp.async.bulk.prefetch.tensor", "L2.global", "");
 }
+HEDDLE_DEVICE void pause() { asm volatile("nanosleep.u32 0;"); }
+HEDDLE_DEVICE void prefetch_line(const void* global) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
 HEDDLE_DEVICE void bulk_prefetch(const void* global, int bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
 }

@@ -71,6 +71,10 @@ template <int Rank>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]);
 /// The same for a range whose address and length are multiples of 16.
 HEDDLE_DEVICE void bulk_prefetch(const void* global, int bytes);
+/// Lets other waves issue first.
+HEDDLE_DEVICE void pause();
+/// Asks for the cache line, without waiting.
+HEDDLE_DEVICE void prefetch_line(const void* global);
 
 /// Makes this thread's earlier writes to shared memory visible to wgmma and TMA.
 HEDDLE_DEVICE void async_proxy_fence();
