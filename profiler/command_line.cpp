@@ -71,9 +71,11 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
              into(gemm.group_m, parse_sizes));
   add_reader(app, "--group-k", "K1,K2,...", "In place of --k: groups of terms, each with its own C",
              into(gemm.group_k, parse_sizes));
-  add_reader(app, "--dtype", "T", "f16 (default), bf16 or f32", into(gemm.dtype, parse_gemm_type));
-  add_reader(app, "--out-dtype", "T", "The inputs' type (default) or f32",
-             into(gemm.out_dtype, parse_gemm_type));
+  add_reader(app, "--dtype", "T", "f16 (default), bf16, f32, i8 or u8",
+             into(gemm.dtype, parse_gemm_type));
+  add_reader(app, "--out-dtype", "T",
+             "The inputs' type (default) or f32; for bytes, i32 (default) or any",
+             into(gemm.out_dtype, parse_data_type));
   add_reader(app, "--layout", "XY", "nn, nt (default), tn or tt; t stores A, then B, transposed",
              into(gemm.layout, parse_layout));
   add_reader(app, "--lda", "L", "Elements from row to row of A", into(gemm.lda, parse_count));
@@ -83,6 +85,8 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
              into(gemm.offset, parse_count));
   add_reader(app, "--alpha", "X", "Factor of the product", into(gemm.options.alpha, parse_finite));
   add_reader(app, "--beta", "X", "Factor of the old C", into(gemm.options.beta, parse_finite));
+  app.add_flag("--scale", gemm.scale, "Multiply each column by a value");
+  app.add_flag("--row-scale", gemm.row_scale, "Multiply each row by a value");
   app.add_flag("--bias", gemm.bias, "Add a value to each column");
   app.add_flag("--row-bias", gemm.row_bias, "Add a value to each row");
   add_reader(app, "--activation", "F", "relu, relu6, gelu, gelu_tanh or silu",

@@ -65,7 +65,7 @@ GemmProblem shape_of(const GemmRequest& request) {
   const Grouping grouping = grouping_of(request);
   const std::optional groups = std::ssize(request.group_sizes());
   const DataType in = request.dtype;
-  const DataType out = request.out_dtype.value_or(in);
+  const DataType out = request.out_dtype.value_or(product_type(in));
   int slot = 0;
   const auto pointer = [&](DataType type) {
     if (request.offset == 0) return static_cast<const void*>(nullptr);
@@ -80,8 +80,11 @@ GemmProblem shape_of(const GemmRequest& request) {
   GemmProblem problem{tensor_of(a, pointer(in), in), tensor_of(b, pointer(in), in),
                       tensor_of(c, pointer(out), out), request.options};
   GemmOptions& options = problem.options;
-  if (request.bias) options.bias = Tensor(pointer(out), out, {n});
-  if (request.row_bias) options.row_bias = Tensor(pointer(out), out, {m});
+  const DataType term = is_byte(out) ? DataType::f32 : out;
+  if (request.scale) options.scale = Tensor(pointer(DataType::f32), DataType::f32, {n});
+  if (request.row_scale) options.row_scale = Tensor(pointer(DataType::f32), DataType::f32, {m});
+  if (request.bias) options.bias = Tensor(pointer(term), term, {n});
+  if (request.row_bias) options.row_bias = Tensor(pointer(term), term, {m});
   if (request.residual) options.residual = tensor_of(c, pointer(out), out);
   options.grouping = grouping;
   if (grouping != Grouping::none) options.group_sizes = Tensor(nullptr, DataType::i32, {*groups});
@@ -105,7 +108,7 @@ std::string to_string(const GemmRequest& request) {
     option(!values.empty(), name, joined);
   };
   const GemmOptions& options = request.options;
-  const DataType out = request.out_dtype.value_or(request.dtype);
+  const DataType out = request.out_dtype.value_or(product_type(request.dtype));
   const TileShape tile = request.plan.tile.value_or(TileShape{});
 
   number("m", request.m);
@@ -114,7 +117,7 @@ std::string to_string(const GemmRequest& request) {
   number("k", request.k);
   list("group-k", request.group_k);
   option(true, "dtype", name_of(request.dtype));
-  option(out != request.dtype, "out-dtype", name_of(out));
+  option(out != product_type(request.dtype), "out-dtype", name_of(out));
   option(request.layout != GemmRequest{}.layout, "layout", request.layout);
   number("batch", request.batch);
   number("lda", request.lda);
@@ -123,6 +126,8 @@ std::string to_string(const GemmRequest& request) {
   option(request.offset != 0, "offset", request.offset);
   option(options.alpha != 1, "alpha", options.alpha);
   option(options.beta != 0, "beta", options.beta);
+  flag(request.scale, "scale");
+  flag(request.row_scale, "row-scale");
   flag(request.bias, "bias");
   flag(request.row_bias, "row-bias");
   option(options.activation != Activation::none, "activation",

@@ -19,6 +19,8 @@ struct GemmRequest {
   std::string layout = "nt";
   std::optional<std::int64_t> lda{}, ldb{}, ldc{};
   std::int64_t offset = 0;  ///< of every pointer from an aligned address, in elements
+  bool scale = false;
+  bool row_scale = false;
   bool bias = false;
   bool row_bias = false;
   bool residual = false;

@@ -65,9 +65,9 @@ TileShape parse_tile(std::string_view text) {
 }
 
 DataType parse_gemm_type(std::string_view text) {
-  constexpr std::string_view names[] = {"f16", "bf16", "f32"};
+  constexpr std::string_view names[] = {"f16", "bf16", "f32", "i8", "u8"};
   if (std::ranges::find(names, text) == std::end(names)) {
-    refuse(text, "a supported type; use one of: f16 bf16 f32");
+    refuse(text, "a supported type; use one of: f16 bf16 f32 i8 u8");
   }
   return parse_data_type(text);
 }

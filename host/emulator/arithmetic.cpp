@@ -21,6 +21,13 @@ const float* table_of(bool flush_subnormals) {
   return (flush_subnormals ? tables.flushed : tables.exact).data();
 }
 
+template <class T>
+constexpr auto byte_values = [] {
+  std::array<float, 256> values{};
+  for (u32 bits = 0; bits < values.size(); ++bits) values[bits] = static_cast<T>(bits);
+  return values;
+}();
+
 using Quad = float __attribute__((vector_size(16)));
 
 Quad load(const float* from) {
@@ -34,9 +41,13 @@ void store(float* to, Quad quad) { std::memcpy(to, &quad, sizeof quad); }
 }  // namespace
 
 const float* values_of(Number type, bool flush_subnormals) {
-  if (type == Number::f32) return nullptr;
-  return type == Number::f16 ? table_of<f16, 0x7c00>(flush_subnormals)
-                             : table_of<bf16, 0x7f80>(flush_subnormals);
+  switch (type) {
+    case Number::f16: return table_of<f16, 0x7c00>(flush_subnormals);
+    case Number::bf16: return table_of<bf16, 0x7f80>(flush_subnormals);
+    case Number::i8: return byte_values<i8>.data();
+    case Number::u8: return byte_values<u8>.data();
+    default: return nullptr;
+  }
 }
 
 // A patch of 2 x 8 stays in registers while k runs.

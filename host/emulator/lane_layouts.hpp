@@ -34,6 +34,12 @@ constexpr Place mma_a(int lane, int value) {
 constexpr Place mma_b(int lane, int value) {
   return {lane % 4 * 2 + value % 2 + value / 2 * 8, lane / 4};
 }
+constexpr Place mma_bytes_a(int lane, int value) {
+  return {lane / 4 + value / 4 % 2 * 8, lane % 4 * 4 + value % 4 + value / 8 * 16};
+}
+constexpr Place mma_bytes_b(int lane, int value) {
+  return {lane % 4 * 4 + value % 4 + value / 4 * 16, lane / 4};
+}
 /// Also wgmma's accumulator, where `lane` runs over the warpgroup.
 constexpr Place mma_d(int lane, int value) {
   return {lane / 32 * 16 + lane % 32 / 4 + value / 2 % 2 * 8,
@@ -71,11 +77,16 @@ constexpr LaneLayout layout_of(MatrixInstruction instruction) {
   switch (instruction) {
     case mma_m16n8k8: return {"mma.m16n8k8", 16, 8, 8, 32, 1, mma_a, mma_b, mma_d};
     case mma_m16n8k16: return {"mma.m16n8k16", 16, 8, 16, 32, 1, mma_a, mma_b, mma_d};
+    case mma_m8n8k16: return {"mma.m8n8k16", 8, 8, 16, 32, 1, mma_bytes_a, mma_bytes_b, mma_d};
+    case mma_m16n8k32: return {"mma.m16n8k32", 16, 8, 32, 32, 1, mma_bytes_a, mma_bytes_b, mma_d};
     case mfma_16x16x16: return mfma<16, 16>("MFMA 16x16x16");
     case mfma_32x32x8: return mfma<32, 8>("MFMA 32x32x8");
+    case mfma_16x16x32: return mfma<16, 32>("MFMA 16x16x32");
+    case mfma_32x32x16: return mfma<32, 16>("MFMA 32x32x16");
     case mfma_16x16x4: return mfma<16, 4>("MFMA 16x16x4");
     case mfma_32x32x2: return mfma<32, 2>("MFMA 32x32x2");
     case wmma_rdna3: return wmma<whole_column, 1>("RDNA3 WMMA", 2);
+    case wmma_rdna4_bytes: return wmma<column_runs<16, 8, 32>, 8>("RDNA4 WMMA of bytes", 1);
     case wmma_rdna4: return wmma<column_runs<16, 4, 32>, 8>("RDNA4 WMMA", 1);
   }
   return {};

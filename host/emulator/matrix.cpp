@@ -15,12 +15,20 @@ bool exists(const Launch& launch, const Multiply& operands) {
   using enum MatrixInstruction;
   const bool nvidia = launch.chip.vendor == Vendor::nvidia;
   const bool turing = launch.target == Target::sm_75;
+  const bool cdna = launch.chip.matrix_atom == AtomKind::mfma;
+  const bool cdna2 = launch.target == Target::gfx90a;
   switch (operands.instruction) {
     case mma_m16n8k8: return nvidia && (!turing || operands.input == Number::f16);
-    case mma_m16n8k16: return nvidia && !turing;
+    case mma_m8n8k16: return nvidia;
+    case mma_m16n8k16:
+    case mma_m16n8k32: return nvidia && !turing;
     case wmma_rdna3: return launch.target == Target::gfx1100;
+    case wmma_rdna4_bytes:
     case wmma_rdna4: return launch.target == Target::gfx1201;
-    default: return launch.chip.matrix_atom == AtomKind::mfma;
+    // CDNA3 replaced the instructions for i8 with deeper ones.
+    case mfma_16x16x32:
+    case mfma_32x32x16: return cdna && !cdna2;
+    default: return operands.input == Number::i8 ? cdna2 : cdna;
   }
 }
 
@@ -38,14 +46,14 @@ constexpr auto indices_of(Place (*place)(int, int), int columns) {
 }
 
 template <std::size_t Values>
-void gather(const void* registers, const float* values, const std::array<u16, Values>& indices,
+void gather(const void* registers, const Reader& read, const std::array<u16, Values>& indices,
             float* matrix) {
 #pragma GCC unroll 16
-  for (int i = 0; i < int{Values}; ++i) matrix[indices[i]] = read_value(registers, i, values);
+  for (int i = 0; i < int{Values}; ++i) matrix[indices[i]] = read(registers, i);
 }
 
-void check_repetition(const Wave& wave) {
-  constexpr std::size_t operand_bytes = 16 * sizeof(u16);
+void check_repetition(const Wave& wave, Number input) {
+  const std::size_t operand_bytes = std::size_t{16} * bytes_of(input);
   for (int lane = 0; lane < 16; ++lane) {
     const auto& low = operands_of<Multiply>(wave.lanes[lane]);
     const auto& high = operands_of<Multiply>(wave.lanes[lane + 16]);
@@ -66,10 +74,9 @@ void execute(Wave& wave) {
   const Launch& launch = *wave.lanes[0].launch;
   const Multiply first = operands_of<Multiply>(wave.lanes[0]);
   if (!exists(launch, first)) fault("{} has no {} of this type", launch.chip.name, layout.name);
-  if (layout.copies > 1) check_repetition(wave);
+  if (layout.copies > 1) check_repetition(wave, first.input);
   const bool flushes = launch.chip.flushes_subnormals && first.input != Number::f32;
-  const float* inputs = values_of(first.input, flushes);
-  const float* sums = values_of(first.sum, false);
+  const Reader inputs(first.input, flushes), sums(first.sum);
 
   float a[layout.m * layout.k];
   float b[layout.k * layout.n];

@@ -9,11 +9,9 @@ namespace heddle::emulator {
 namespace {
 
 constexpr int m = 64;
-constexpr int k = 16;
+constexpr int depth_bytes = 32;
 constexpr int chunk_bytes = 16;
-constexpr int chunk_values = 8;
 
-/// A matrix descriptor, for 16-bit elements.
 class MatrixDescriptor {
  public:
   explicit MatrixDescriptor(u64 bits)
@@ -27,9 +25,10 @@ class MatrixDescriptor {
   }
 
   /// The address in the shared window of the chunk that starts at an element.
-  u32 address(u32 mn, u32 step, bool mn_major) const {
-    return swizzle(
-        start_ + (mn_major ? mn_major_offset(2 * mn, step) : k_major_offset(mn, 2 * step)), span_);
+  u32 address(u32 mn, u32 step, bool mn_major, u32 element_bytes) const {
+    return swizzle(start_ + (mn_major ? mn_major_offset(element_bytes * mn, step)
+                                      : k_major_offset(mn, element_bytes * step)),
+                   span_);
   }
 
  private:
@@ -51,11 +50,14 @@ class MatrixDescriptor {
 
 /// Checks each chunk of an operand, and calls `visit(data, mn, step)` with its first element.
 template <class Visit>
-void for_each_chunk(SharedMemory& shared, u64 bits, int extent, bool mn_major, Visit visit) {
+void for_each_chunk(SharedMemory& shared, Number input, u64 bits, int extent, bool mn_major,
+                    Visit visit) {
+  const int element = bytes_of(input), k = depth_bytes / element,
+            chunk_values = chunk_bytes / element;
   const MatrixDescriptor descriptor(bits);
   for (int mn = 0; mn < extent; mn += mn_major ? chunk_values : 1) {
     for (int step = 0; step < k; step += mn_major ? 1 : chunk_values) {
-      const i64 place = i64{descriptor.address(mn, step, mn_major)} - shared_window_start;
+      const i64 place = i64{descriptor.address(mn, step, mn_major, element)} - shared_window_start;
       const u32 offset = shared.locate(place, chunk_bytes, chunk_bytes, "wgmma");
       shared.check_read(offset, chunk_bytes, SharedMemory::State::fenced, "wgmma");
       visit(shared.data() + offset, mn, step);
@@ -65,23 +67,26 @@ void for_each_chunk(SharedMemory& shared, u64 bits, int extent, bool mn_major, V
 
 void check_operands(SharedMemory& shared, const Wgmma& instruction) {
   const auto ignore = [](const char*, int, int) {};
-  for_each_chunk(shared, instruction.a, m, instruction.transposed_a, ignore);
-  for_each_chunk(shared, instruction.b, instruction.n, instruction.transposed_b, ignore);
+  for_each_chunk(shared, instruction.input, instruction.a, m, instruction.transposed_a, ignore);
+  for_each_chunk(shared, instruction.input, instruction.b, instruction.n, instruction.transposed_b,
+                 ignore);
 }
 
 void execute(SharedMemory& shared, const PendingWgmma& pending) {
   const Wgmma& instruction = pending.instruction;
   const int n = instruction.n;
-  const float* inputs = values_of(instruction.input, false);
-  const float* sums = values_of(instruction.sum, false);
+  const int k = depth_bytes / bytes_of(instruction.input);
+  const int chunk_values = chunk_bytes / bytes_of(instruction.input);
+  const Reader inputs(instruction.input), sums(instruction.sum);
   const auto read = [&](u64 bits, int extent, bool mn_major, int mn_stride, int k_stride) {
     std::vector<float> matrix(static_cast<std::size_t>(extent) * k);
     const int along = mn_major ? mn_stride : k_stride;
-    for_each_chunk(shared, bits, extent, mn_major, [&](const char* chunk, int mn, int step) {
-      for (int i = 0; i < chunk_values; ++i) {
-        matrix[mn * mn_stride + step * k_stride + i * along] = read_value(chunk, i, inputs);
-      }
-    });
+    for_each_chunk(shared, instruction.input, bits, extent, mn_major,
+                   [&](const char* chunk, int mn, int step) {
+                     for (int i = 0; i < chunk_values; ++i) {
+                       matrix[mn * mn_stride + step * k_stride + i * along] = inputs(chunk, i);
+                     }
+                   });
     return matrix;
   };
   const std::vector<float> a = read(instruction.a, m, instruction.transposed_a, k, 1);
@@ -97,10 +102,12 @@ void execute(SharedMemory& shared, const PendingWgmma& pending) {
     }
   };
   if (instruction.accumulate) {
-    for_each_sum([&](void* c, int value, float& sum) { sum = read_value(c, value, sums); });
+    for_each_sum([&](void* c, int value, float& sum) { sum = sums(c, value); });
   }
   multiply_add(a.data(), b.data(), d.data(), m, n, k);
-  for_each_sum([&](void* c, int value, float sum) { write_sum(c, value, instruction.sum, sum); });
+  for_each_sum([&](void* c, int value, float sum) {
+    write_sum(c, value, instruction.sum, sum, instruction.accumulate);
+  });
 }
 
 Warpgroup& warpgroup_of(const Thread& thread) {

@@ -12,7 +12,7 @@ namespace {
 enum class Split { none, workspace, cluster };
 enum class Sides { given, exchanged, both };
 
-/// Tiles here are for 16-bit inputs; f32 has half the depth.
+/// Tiles here are for 16-bit inputs; f32 has half the depth, and bytes have twice.
 struct Kernel {
   TileShape tile;
   int blocks = 0;  ///< for each processor; zero for as many as fit
@@ -96,7 +96,8 @@ std::vector<Kernel> every_kernel(const MenuRequest& request) {
 GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
   Config config = request.base;
   config.tile = kernel.tile;
-  if (!request.tile) config.tile.k = kernel.tile.k * 2 / bytes_of(request.format.input);
+  if (!request.tile && !complete(config, request.target, request.format).gathers_bytes())
+    config.tile.k = kernel.tile.k * 2 / bytes_of(request.format.input);
   config.cluster = {1, 1};
   config.split = kernel.split == none ? 1 : 2;
   config.reduction = kernel.split == cluster ? Reduction::cluster : Reduction::workspace;

@@ -72,14 +72,14 @@ class Model {
       // A warpgroup with no rows passes, and a narrow one is bound by reading shared memory.
       const double warpgroups = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
       return warpgroups *
-             std::max(tile_.n * tile_.k / 32.0, 1.29 * (64 + tile_.n) * depth_bytes_ / 128);
+             std::max(tile_.n * multiplied_depth_ / 32, 1.29 * (64 + tile_.n) * depth_bytes_ / 128);
     }
     const bool by_thread = config_.atom == AtomKind::dlops;
     const int waves = config_.waves.count();
     const double reads =
         waves * (kernel_.wave_tile().m + kernel_.wave_tile().n) * depth_bytes_ / 128;
     const double stalls = 1 + 2.4 / (waves * together_);
-    return stalls * tile_.m * tile_.n * tile_.k / (by_thread ? 141 : 2048) +
+    return stalls * tile_.m * tile_.n * multiplied_depth_ / (by_thread ? 141 : 2048) +
            reads * (by_thread ? 1.97 : 0.48) + 60;
   }
 
@@ -213,6 +213,8 @@ class Model {
   TileShape tile_{config_.tile.m, kernel_.columns(), config_.tile.k};
   bool by_rows_ = config_.grouping == Grouping::m;
   double depth_bytes_ = tile_.k * bytes_of(kernel_.format.input);
+  double multiplied_depth_ =
+      std::min<double>(tile_.k, depth_bytes_ / 2);  ///< bytes go twice as fast
   double m_ = static_cast<double>(choice_.setup.extents.m);
   double n_ = static_cast<double>(choice_.setup.extents.n);
   double rows_ = std::min<double>(tile_.m, m_);  ///< of a tile that lie inside the problem

@@ -11,6 +11,8 @@ inline EpilogueForm epilogue_form(const NormalGemm& g) {
     return matrix.present ? TermForm{true, matrix.number, matrix.unit()} : TermForm{};
   };
   return {.scaled = g.options->alpha != 1,
+          .column_scale = term(g.column_scale),
+          .row_scale = term(g.row_scale),
           .adds_output = g.options->beta != 0,
           .column_bias = term(g.column_bias),
           .row_bias = term(g.row_bias),
@@ -37,6 +39,8 @@ void set_output(LaunchDraft<Arguments>& draft, const NormalGemm& g) {
   for (std::size_t i = 0; i < g.batch_weights.size(); ++i)
     epilogue.batch_weights[i] = static_cast<int>(g.batch_weights[i]);
   set_matrix(draft, draft.arguments.c, g.c);
+  set_matrix(draft, epilogue.column_scale, g.column_scale);
+  set_matrix(draft, epilogue.row_scale, g.row_scale);
   set_matrix(draft, epilogue.column_bias, g.column_bias);
   set_matrix(draft, epilogue.row_bias, g.row_bias);
   set_matrix(draft, epilogue.residual, g.residual);

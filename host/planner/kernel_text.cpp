@@ -27,7 +27,9 @@ std::string text_of(const TermForm& form) {
 std::string_view name_of(LoaderKind loader) {
   return lookup(loader, {"automatic", "copy", "buffer", "tma"});
 }
-std::string_view name_of(Number number) { return lookup(number, {"f16", "bf16", "f32"}); }
+std::string_view name_of(Number number) {
+  return lookup(number, {"f16", "bf16", "f32", "i8", "u8", "i32"});
+}
 
 std::string text_of(Number number) { return fmt::format("Number::{}", name_of(number)); }
 
@@ -37,9 +39,11 @@ std::string text_of(const MatrixForm& form) {
 
 std::string text_of(const EpilogueForm& form) {
   return fmt::format(
-      "EpilogueForm{{.scaled = {}, .adds_output = {}, .column_bias = {}, .row_bias = {},\n"
+      "EpilogueForm{{.scaled = {}, .column_scale = {}, .row_scale = {},\n"
+      "                 .adds_output = {}, .column_bias = {}, .row_bias = {},\n"
       "                 .activation = Activation::{}, .residual = {}, .exchanged = {}}}",
-      form.scaled, form.adds_output, text_of(form.column_bias), text_of(form.row_bias),
+      form.scaled, text_of(form.column_scale), text_of(form.row_scale), form.adds_output,
+      text_of(form.column_bias), text_of(form.row_bias),
       lookup(form.activation, {"none", "relu", "relu6", "gelu", "gelu_tanh", "silu"}),
       text_of(form.residual), form.exchanged);
 }

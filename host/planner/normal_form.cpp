@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::size_t launch_batch_rank = 3;
 
-std::array<Matrix*, 6> matrices_of(NormalGemm& g) {
-  return {&g.a, &g.b, &g.c, &g.column_bias, &g.row_bias, &g.residual};
+std::array<Matrix*, 8> matrices_of(NormalGemm& g) {
+  return {&g.a,         &g.b,           &g.c,        &g.column_scale,
+          &g.row_scale, &g.column_bias, &g.row_bias, &g.residual};
 }
 
 /// The stride of a dimension counted from the end, or zero where the tensor is broadcast.
@@ -55,6 +56,9 @@ NormalGemm broadcast(const GemmProblem& problem) {
   g.a = matrix_of(a, Slot::a, m, g.k, rank);
   g.b = matrix_of(b, Slot::b, g.k, n, rank).transposed();
   g.c = matrix_of(c, Slot::c, m, n, rank);
+  g.a.only_by_rows = g.b.only_by_rows = lies_along_k(g.a.number);
+  g.column_scale = matrix_of(options.scale, Slot::scale, m, n, rank);
+  g.row_scale = matrix_of(options.row_scale, Slot::row_scale, n, m, rank).transposed();
   g.column_bias = matrix_of(options.bias, Slot::bias, m, n, rank);
   g.row_bias = matrix_of(options.row_bias, Slot::row_bias, n, m, rank).transposed();
   g.residual = matrix_of(options.residual, Slot::residual, m, n, rank);
@@ -94,8 +98,8 @@ bool join_batches(NormalGemm& g) {
 
 /// Makes one batch dimension part of M, if b is the same along it and the rest continue their rows.
 bool fold_batch(NormalGemm& g) {
-  if (!g.options->functor.empty() || g.row_bias.present) return false;
-  const std::array tall = {&g.a, &g.c, &g.residual, &g.column_bias, &g.row_bias};
+  if (g.numbers_rows()) return false;
+  const std::array tall = g.tall_matrices();
   const i64 m = g.c.rows;
   for (std::size_t i = 0; i < g.batch.size(); ++i) {
     const auto continues = [&](const Matrix* matrix) {
@@ -129,8 +133,7 @@ NormalGemm batch_range(NormalGemm g, std::size_t dimension, i64 first, i64 count
 }
 
 NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
-  for (Matrix* matrix : matrices_of(g)) {
-    if (matrix == &g.b) continue;
+  for (Matrix* matrix : g.tall_matrices()) {
     advance(*matrix, first * matrix->row_stride);
     matrix->rows = count;
   }
@@ -199,11 +202,14 @@ void cut(NormalGemm g, std::vector<NormalGemm>& pieces) {
 }  // namespace
 
 Number number_of_type(DataType type) {
-  return type == DataType::f16 ? Number::f16 : type == DataType::bf16 ? Number::bf16 : Number::f32;
+  constexpr std::array in_order = {Number::f16, Number::bf16, Number::f32,
+                                   Number::i32, Number::i8,   Number::u8};
+  return in_order.at(static_cast<std::size_t>(type));
 }
 
 UnitStride Matrix::unit() const {
   if (columns > 1 && column_stride == 1) return UnitStride::column;
+  if (only_by_rows) return columns <= 1 ? UnitStride::column : UnitStride::neither;
   if (rows > 1 && row_stride == 1) return UnitStride::row;
   return columns <= 1 ? UnitStride::column : rows <= 1 ? UnitStride::row : UnitStride::neither;
 }
@@ -243,6 +249,8 @@ NormalGemm NormalGemm::exchange() const {
   std::swap(g.a, g.b);
   g.c = c.transposed();
   g.residual = residual.transposed();
+  g.column_scale = row_scale.transposed();
+  g.row_scale = column_scale.transposed();
   g.column_bias = row_bias.transposed();
   g.row_bias = column_bias.transposed();
   std::swap(g.origin.m, g.origin.n);

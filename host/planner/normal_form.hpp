@@ -2,6 +2,7 @@
 // matrices.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Matrix {
   i64 row_stride = 0;
   i64 column_stride = 0;
   std::vector<i64> batch_strides;
+  bool only_by_rows = false;  ///< a row stride of 1 is of no use to the kernels
 
   UnitStride unit() const;
   MatrixForm form() const { return {number, unit()}; }
@@ -37,7 +39,7 @@ struct Matrix {
 struct NormalGemm {
   i64 k = 0;
   std::vector<i64> batch;  ///< the fastest first; at most three in a piece
-  Matrix a, b, c, column_bias, row_bias, residual;
+  Matrix a, b, c, column_scale, row_scale, column_bias, row_bias, residual;
   // Where the output lies in the user's, for a functor.
   Position origin;
   std::vector<i64> batch_weights;
@@ -46,6 +48,14 @@ struct NormalGemm {
   const GemmOptions* options = nullptr;
 
   GemmExtents extents() const;
+  /// The matrices whose rows are M: all but b.
+  std::array<Matrix*, 7> tall_matrices() {
+    return {&a, &c, &column_scale, &row_scale, &column_bias, &row_bias, &residual};
+  }
+  /// Whether the epilogue needs the rows' numbers, so that they cannot trade places with a batch.
+  bool numbers_rows() const {
+    return row_scale.present || row_bias.present || !options->functor.empty();
+  }
   /// The same product, computed as its transpose.
   NormalGemm exchange() const;
 };

@@ -46,8 +46,9 @@ void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers
 void Plan::State::run(const GemmPointers& given, Scales scales, void* workspace,
                       Stream stream) const {
   const auto& [launches, workspace_bytes] = decision.list;
-  SlotPointers pointers = {given.a,        given.b,        given.c,           given.bias,
-                           given.row_bias, given.residual, given.group_sizes, workspace};
+  SlotPointers pointers = {given.a,         given.b,        given.c,           given.bias,
+                           given.row_bias,  given.residual, given.group_sizes, given.scale,
+                           given.row_scale, workspace};
   for (int slot = 0; slot < planner::tensor_slots; ++slot) {
     if (pointers[slot] == nullptr) pointers[slot] = planned[slot];
   }

@@ -38,7 +38,10 @@ Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const D
     const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
                                                         options.tile->n, options.tile->k)
                                           : "";
-    const char* advice = options.tile ? "; 64x64x32 and 128x128x32 suit every target" : "";
+    const char* advice = !options.tile ? ""
+                         : is_byte(piece.a.number)
+                             ? "; 64x64x64 suits aligned bytes on every target"
+                             : "; 64x64x32 and 128x128x32 suit every target";
     throw Error(fmt::format("no kernel with atom {}{} serves this GEMM on {}: {}{}",
                             name_of(options.atom), tile, to_string(device.target), offers.refusal,
                             advice));

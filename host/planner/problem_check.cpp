@@ -44,24 +44,38 @@ bool broadcasts(const Tensor& tensor, int rank, const Tensor& to, int to_rank) {
   return true;
 }
 
+bool has_epilogue(const GemmOptions& options) {
+  return options.alpha != 1 || options.beta != 0 || options.scale.present() ||
+         options.row_scale.present() || options.bias.present() || options.row_bias.present() ||
+         options.residual.present() || options.activation != Activation::none ||
+         !options.functor.empty();
+}
+
 void check_types(const GemmProblem& problem) {
   const DataType input = problem.a.type;
   if (input != problem.b.type)
     throw Error(fmt::format("a is {} but b is {}", name_of(input), name_of(problem.b.type)));
-  if (input == DataType::i32) throw Error("a and b must be f16, bf16 or f32, not i32");
-  if (problem.c.type != input && problem.c.type != DataType::f32) {
+  if (input == DataType::i32) throw Error("a and b must be f16, bf16, f32, i8 or u8, not i32");
+  if (!is_byte(input) && problem.c.type != input && problem.c.type != DataType::f32) {
     throw Error(fmt::format("c is {}, but must be f32 or the inputs' type, {}",
                             name_of(problem.c.type), name_of(input)));
+  }
+  if (problem.c.type == DataType::i32 && has_epilogue(problem.options)) {
+    throw Error(
+        "c is i32, which holds the exact sums and takes no alpha, beta, scale, bias, activation, "
+        "residual or functor: give it another type");
   }
   if (problem.options.f16_sums && input != DataType::f16)
     throw Error(fmt::format("f16 sums need f16 inputs, not {}", name_of(input)));
   const auto tensors = tensors_of(problem);
-  for (const Slot slot : {Slot::bias, Slot::row_bias, Slot::residual}) {
+  for (const Slot slot :
+       {Slot::scale, Slot::row_scale, Slot::bias, Slot::row_bias, Slot::residual}) {
     const Tensor& term = *tensors.at(static_cast<int>(slot));
-    if (term.present() && term.type != DataType::f32 && term.type != input) {
-      throw Error(fmt::format("{} is {}, but must be f32 or the inputs' type, {}",
+    if (term.present() && term.type != DataType::f32 && term.type != input &&
+        term.type != problem.c.type) {
+      throw Error(fmt::format("{} is {}, but must be f32, the inputs' type ({}) or c's ({})",
                               slot_names.at(static_cast<int>(slot)), name_of(term.type),
-                              name_of(input)));
+                              name_of(input), name_of(problem.c.type)));
     }
   }
 }
@@ -90,6 +104,8 @@ void check_terms(const GemmProblem& problem) {
                               from_end(problem.c, place)));
     }
   };
+  check_vector(options.scale, "the scale", 1);
+  check_vector(options.row_scale, "the row scale", 2);
   check_vector(options.bias, "the bias", 1);
   check_vector(options.row_bias, "the row bias", 2);
   if (!broadcasts(options.residual, options.residual.rank, problem.c, problem.c.rank)) {

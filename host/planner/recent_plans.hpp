@@ -19,7 +19,9 @@ inline GemmPointers pointers_of(const Tensor& a, const Tensor& b, const Tensor& 
           options.bias.data,
           options.row_bias.data,
           options.residual.data,
-          options.group_sizes.data};
+          options.group_sizes.data,
+          options.scale.data,
+          options.row_scale.data};
 }
 
 /// Runs a call's recent plan on that call's tensors, with its alpha and beta.

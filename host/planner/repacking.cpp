@@ -27,6 +27,46 @@ GemmExtents distinct(const Matrix& matrix, GemmExtents extents) {
   return extents;
 }
 
+/// Whether it is bytes whose rows are neighbours, in aligned words.
+bool transposes(const Matrix& matrix, const GemmExtents& extents) {
+  Matrix stored = matrix;
+  stored.only_by_rows = false;
+  return matrix.unit() == UnitStride::neither && stored.unit() == UnitStride::row &&
+         stored.operand(extents).vector_length() >= 4;
+}
+
+/// Binds a job to the matrix, which then names its copy. The job counts the rows in bands.
+template <class Arguments>
+void assign(LaunchDraft<Arguments>& draft, RepackJob& job, Matrix& matrix,
+            const GemmExtents& extents, WorkspaceCursor& workspace, int band) {
+  const Matrix lines = lines_of(matrix);
+  const GemmExtents copied = distinct(matrix, extents);
+  const i64 bands = ceil_div(lines.rows, band),
+            per_row = pitch_of(lines) * bytes_of(lines.number) / 16;
+  const Address to = workspace.take(repacked_bytes(matrix, extents));
+  job = {.from = lines.strides(),
+         .columns = static_cast<int>(lines.columns),
+         .vectors = static_cast<int>(copied.matrices() * bands * per_row),
+         .vectors_per_row = Divisor(static_cast<int>(per_row)),
+         .rows = Divisor(static_cast<int>(bands)),
+         .batches = copied.batches()};
+  draft.bind(job.from.data, lines.address);
+  draft.bind(job.to, to);
+  matrix = repacked(matrix, extents);
+  matrix.address = to;
+}
+
+Launch transposition(Matrix& matrix, const GemmExtents& extents, WorkspaceCursor& workspace) {
+  using Arguments = TransposeArguments;
+  LaunchDraft<Arguments> draft;
+  draft.arguments.rows = static_cast<int>(matrix.rows);
+  assign(draft, draft.arguments.job, matrix, extents, workspace, Arguments::band);
+  const int blocks =
+      ceil_div(draft.arguments.job.vectors, Arguments::threads / (Arguments::band / 4));
+  return draft.finish(instantiate("heddle_transpose_bytes", "transpose", "Transpose", "16"),
+                      {.blocks = blocks, .threads = Arguments::threads, .starts_early = true});
+}
+
 }  // namespace
 
 Matrix repacked(const Matrix& matrix, const GemmExtents& extents) {
@@ -57,31 +97,23 @@ bool can_repack(const Matrix& matrix, const GemmExtents& extents) {
 
 void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents,
                   WorkspaceCursor& workspace, LaunchList& list) {
-  if (matrices.empty()) return;
   LaunchDraft<RepackArguments> draft;
   int blocks = 0;
   for (Matrix* matrix : matrices) {
-    const bool first = matrix == matrices.front();
+    if (transposes(*matrix, extents)) {
+      list.launches.push_back(transposition(*matrix, extents, workspace));
+      continue;
+    }
+    const bool first = blocks == 0;
     RepackJob& job = first ? draft.arguments.first : draft.arguments.second;
-    const Matrix lines = lines_of(*matrix);
-    const i64 bytes = repacked_bytes(*matrix, extents);
-    const Address to = workspace.take(bytes);
-    job = {
-        .from = lines.strides(),
-        .columns = static_cast<int>(lines.columns),
-        .vectors = static_cast<int>(bytes / 16),
-        .vectors_per_row = Divisor(static_cast<int>(pitch_of(lines) * bytes_of(lines.number) / 16)),
-        .rows = Divisor(static_cast<int>(lines.rows)),
-        .batches = distinct(*matrix, extents).batches()};
-    draft.bind(job.from.data, lines.address);
-    draft.bind(job.to, to);
+    assign(draft, job, *matrix, extents, workspace, 1);
     blocks += ceil_div(job.vectors, int{RepackArguments::vectors_per_block});
     if (first) draft.arguments.first_blocks = blocks;
-    *matrix = repacked(*matrix, extents);
-    matrix->address = to;
   }
+  if (blocks == 0) return;
   // Only the size of an element matters.
-  const Number number = matrices.front()->number == Number::f32 ? Number::f32 : Number::f16;
+  const int bytes = bytes_of(matrices.front()->number);
+  const Number number = bytes == 4 ? Number::f32 : bytes == 2 ? Number::f16 : Number::u8;
   list.launches.push_back(
       draft.finish(instantiate(fmt::format("heddle_repack_{}_bytes", bytes_of(number)), "repack",
                                "Repack", text_of(number)),

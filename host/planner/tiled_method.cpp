@@ -43,11 +43,11 @@ Launch reduction(const NormalGemm& g, const Partials& partials, const Address& a
   draft.arguments.launch = partials.launch(nullptr, output_aligned(g));
   draft.bind(draft.arguments.launch.partials, address);
   set_output(draft, g);
-  return draft.finish(
-      instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
-                  fmt::format("{},\n    {}", text_of(g.c.form()), text_of(epilogue_form(g))),
-                  g.options->functor),
-      shape_of(draft.arguments.launch));
+  return draft.finish(instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
+                                  fmt::format("{}, {},\n    {}", text_of(sum_of(g.a.number)),
+                                              text_of(g.c.form()), text_of(epilogue_form(g))),
+                                  g.options->functor),
+                      shape_of(draft.arguments.launch));
 }
 
 }  // namespace
@@ -108,7 +108,8 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   const Address sums = workspace.take(partials.bytes());
   set_matrix(draft, arguments.c, matrix_of(partials, sums));
   arguments.split_stride = partials.split_stride();
-  const MatrixForm form{Number::f32, partials.row_major ? UnitStride::column : UnitStride::row};
+  const MatrixForm form{sum_of(g.a.number),
+                        partials.row_major ? UnitStride::column : UnitStride::row};
   list.launches.push_back(
       draft.finish(source_of(setup.geometry, g, form, {}, {}), setup.shape(processors_)));
   list.launches.push_back(reduction(g, partials, sums));

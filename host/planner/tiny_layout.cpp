@@ -51,16 +51,14 @@ StackShape stack_of(const Matrix& matrix, const std::vector<i64>& batch, int pro
 NormalGemm unfolded(const NormalGemm& piece) {
   constexpr i64 shortest = 16384, most_rows = 32;
   NormalGemm g = piece.c.rows >= piece.c.columns ? piece : piece.exchange();
-  // Pieces of a matrix would not share a divisor. A functor and a row bias need the rows' numbers.
-  if (g.c.rows < shortest || g.partial || g.batch.size() > 2 || g.row_bias.present ||
-      !g.options->functor.empty())
-    return piece;
+  // Pieces of a matrix would not share a divisor.
+  if (g.c.rows < shortest || g.partial || g.batch.size() > 2 || g.numbers_rows()) return piece;
   i64 rows = most_rows;
   while (g.c.rows % rows != 0) --rows;
   g.batch.insert(g.batch.begin(), g.c.rows / rows);
   g.batch_weights.insert(g.batch_weights.begin(), 0);
   g.b.batch_strides.insert(g.b.batch_strides.begin(), 0);
-  for (Matrix* tall : {&g.a, &g.c, &g.residual, &g.column_bias, &g.row_bias}) {
+  for (Matrix* tall : g.tall_matrices()) {
     tall->batch_strides.insert(tall->batch_strides.begin(), tall->row_stride * rows);
     tall->rows = rows;
   }

@@ -123,7 +123,9 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
   // since a caller's shapes may change from call to call.
   constexpr double least_saving_us = 5;
   constexpr i64 fewest_products = 256, longest_side = 256;
-  if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0) return;
+  if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0 ||
+      is_byte(piece.a.number))
+    return;
   const NormalGemm g = unfolded(piece);
   const GemmExtents e = g.extents();
   if (e.matrices() < fewest_products || std::max(e.m, e.n) > longest_side || e.k > most_unrolled)

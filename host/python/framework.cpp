@@ -23,16 +23,18 @@ DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
   if (is(dtype, Code::Bfloat, 16)) return DataType::bf16;
   if (is(dtype, Code::Float, 32)) return DataType::f32;
   if (is(dtype, Code::Int, 32)) return DataType::i32;
+  if (is(dtype, Code::Int, 8)) return DataType::i8;
+  if (is(dtype, Code::UInt, 8)) return DataType::u8;
   const std::string own_name =
       nb::hasattr(array, "dtype")
           ? dtype_name(array.attr("dtype"))
           : fmt::format("DLPack type {} of {} bits", dtype.code, dtype.bits);
   // NumPy and CuPy export bfloat16 only as its bits.
   if (is(dtype, Code::UInt, 16) && own_name == "bfloat16") return DataType::bf16;
-  throw nb::type_error(
-      fmt::format("{} is {}; heddle takes float16, bfloat16 and float32, and int32 group sizes",
-                  name, own_name)
-          .c_str());
+  throw nb::type_error(fmt::format("{} is {}; heddle takes float16, bfloat16, float32, int8 and "
+                                   "uint8, and int32 group sizes",
+                                   name, own_name)
+                           .c_str());
 }
 
 }  // namespace
@@ -43,6 +45,11 @@ nb::tuple tuple_of(std::span<const std::int64_t> values) {
   for (Py_ssize_t i = 0; i < std::ssize(values); ++i)
     PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
   return tuple;
+}
+
+const char* dtype_name(DataType type) {
+  constexpr std::array in_order = {"float16", "bfloat16", "float32", "int32", "int8", "uint8"};
+  return in_order.at(static_cast<std::size_t>(type));
 }
 
 std::string dtype_name(nb::handle dtype) {
@@ -97,8 +104,9 @@ Array Framework::read(nb::handle array, const char* name) const {
 }
 
 nb::object Framework::empty(nb::handle like, const Place&, std::span<const std::int64_t> extents,
-                            bool as_f32) const {
-  return adapter_.attr("empty")(like, tuple_of(extents), as_f32);
+                            std::optional<DataType> type) const {
+  return adapter_.attr("empty")(like, tuple_of(extents),
+                                type ? nb::object(nb::str(dtype_name(*type))) : nb::none());
 }
 
 Stream Framework::current_stream(const Place& place) const {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "heddle/tensor.hpp"
@@ -29,9 +30,10 @@ class Framework {
   virtual ~Framework() = default;
 
   virtual Array read(nb::handle array, const char* name) const;
-  /// A packed array beside `like`, of its type or else of f32.
+  /// A packed array beside `like`, of its type unless another is given.
   virtual nb::object empty(nb::handle like, const Place& place,
-                           std::span<const std::int64_t> extents, bool as_f32) const;
+                           std::span<const std::int64_t> extents,
+                           std::optional<DataType> type) const;
   /// `place` is a GPU.
   virtual Stream current_stream(const Place& place) const;
   /// Whether its allocator is safe for memory that is freed as soon as the launches are queued,
@@ -62,5 +64,6 @@ std::unique_ptr<Framework> torch_framework(nb::object adapter);
 nb::tuple tuple_of(std::span<const std::int64_t> values);
 /// The name of a dtype of any library, as in "float16".
 std::string dtype_name(nb::handle dtype);
+const char* dtype_name(DataType type);
 
 }  // namespace heddle::python

@@ -20,14 +20,17 @@ using Text = std::optional<std::string_view>;
 
 constexpr const char* matmul_doc = R"(The product of a and b, by the rules of numpy.matmul.
 
-Computes functor(activation(alpha * a @ b + beta * out + bias + row_bias) + residual) on the arrays'
-device and their library's current stream. Arrays in host memory run on the emulator.
+Computes, on the arrays' device and their library's current stream,
+    functor(activation(alpha * scale * row_scale * (a @ b) + beta * out + bias + row_bias) + residual)
+Arrays in host memory run on the emulator.
 
 out: where the result goes; without it, the result is a new array of a's kind.
-bias, row_bias: a value for each column, and for each row.
+scale, bias: a value for each column.
+row_scale, row_bias: a value for each row.
 activation: "relu", "relu6", "gelu", "gelu_tanh" or "silu".
 residual: broadcasts to the result, and may be out itself.
-out_dtype: the inputs' type (the default) or float32.
+out_dtype: the inputs' type (the default) or float32. For int8 and uint8 it is int32 (the
+    default), which is exact and takes no epilogue, or any other type.
 functor: C++ source that defines `struct Functor` with
     `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`.
 f16_sums, flush_subnormals: allow less precise arithmetic.)";
@@ -43,16 +46,18 @@ template <class... Sizes, class... Names>
 void define_product(nb::module_& module, const char* name, const char* doc, Names... names) {
   const auto function = [](nb::handle a, nb::handle b, Sizes... sizes, nb::handle out, double alpha,
                            double beta, nb::handle bias, Text activation, nb::handle row_bias,
-                           nb::handle residual, nb::handle out_dtype, Text functor, bool f16_sums,
+                           nb::handle residual, nb::handle scale, nb::handle row_scale,
+                           nb::handle out_dtype, Text functor, bool f16_sums,
                            bool flush_subnormals) {
     return multiply(a, b, nb::handle{sizes...},
-                    {out, alpha, beta, bias, activation, row_bias, residual, out_dtype, functor,
-                     f16_sums, flush_subnormals});
+                    {out, alpha, beta, bias, activation, row_bias, residual, scale, row_scale,
+                     out_dtype, functor, f16_sums, flush_subnormals});
   };
   module.def(name, function, names..., nb::kw_only(), "out"_a = nb::none(), "alpha"_a = 1.0,
              "beta"_a = 0.0, "bias"_a = nb::none(), "activation"_a = nb::none(),
-             "row_bias"_a = nb::none(), "residual"_a = nb::none(), "out_dtype"_a = nb::none(),
-             "functor"_a = nb::none(), "f16_sums"_a = false, "flush_subnormals"_a = false, doc);
+             "row_bias"_a = nb::none(), "residual"_a = nb::none(), "scale"_a = nb::none(),
+             "row_scale"_a = nb::none(), "out_dtype"_a = nb::none(), "functor"_a = nb::none(),
+             "f16_sums"_a = false, "flush_subnormals"_a = false, doc);
 }
 
 std::tuple<std::string, std::string, std::size_t> record_of(const ObservedCall& call) {

@@ -21,13 +21,19 @@ float factor(double value, const char* name) {
   return static_cast<float>(value);
 }
 
-DataType parse_out_dtype(nb::handle dtype) {
+DataType parse_out_dtype(nb::handle dtype, DataType input) {
+  using enum DataType;
   const std::string name = dtype_name(dtype);
-  if (name == "float16" || name == "f16") return DataType::f16;
-  if (name == "bfloat16" || name == "bf16") return DataType::bf16;
-  if (name == "float32" || name == "f32") return DataType::f32;
+  for (const DataType type : {f16, bf16, f32, i32, i8, u8}) {
+    // NumPy's "i8" and "u8" have eight bytes.
+    const bool named = name == dtype_name(type) || (name == name_of(type) && !is_byte(type));
+    if (named && (is_byte(input) || type == input || type == f32)) return type;
+  }
   throw nb::type_error(
-      fmt::format("out_dtype is {}, but must be float32 or the inputs' type", name).c_str());
+      fmt::format("out_dtype is {}, but a is {}, so it must be {}", name, name_of(input),
+                  is_byte(input) ? "int32, int8, uint8, float16, bfloat16 or float32"
+                                 : "float32 or the inputs' type")
+          .c_str());
 }
 
 /// The arrays of a call, which all lie where `a` does, kept alive until it is queued.
@@ -56,18 +62,19 @@ class Call {
     const bool given = !keywords.out.is_none();
     const bool typed = !keywords.out_dtype.is_none();
     if (!given && keywords.beta != 0) throw Error("beta scales the old values of out, so pass out");
-    const DataType type = typed ? parse_out_dtype(keywords.out_dtype) : problem.a.type;
-    nb::object result = given
-                            ? nb::borrow(keywords.out)
-                            : framework_.empty(a_, place_, shape.extents(), type != problem.a.type);
+    const DataType type =
+        typed ? parse_out_dtype(keywords.out_dtype, problem.a.type) : product_type(problem.a.type);
+    nb::object result =
+        given ? nb::borrow(keywords.out)
+              : framework_.empty(a_, place_, shape.extents(),
+                                 type == problem.a.type ? std::nullopt : std::optional(type));
     Array array = read(result, "out");
     if (!array.writable)
       throw Error(given ? "out is read-only" : "a's library has no writable arrays");
     if (typed && array.tensor.type != type) {
-      throw nb::type_error(fmt::format("out_dtype is {}, but {} is {}", name_of(type),
-                                       given ? "out" : "a",
-                                       name_of(given ? array.tensor.type : problem.a.type))
-                               .c_str());
+      throw nb::type_error(
+          fmt::format("out_dtype is {}, but out is {}", name_of(type), name_of(array.tensor.type))
+              .c_str());
     }
     shape.require_equal(array.tensor, "out");
     problem.c = keep(array);
@@ -89,7 +96,7 @@ class Call {
     if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
       const nb::gil_scoped_acquire locked;
       const std::int64_t words = ceil_div(static_cast<std::int64_t>(plan.workspace_bytes()), 4);
-      workspace = framework_.empty(a_, place_, {&words, 1}, true);
+      workspace = framework_.empty(a_, place_, {&words, 1}, DataType::f32);
       scratch = framework_.read(workspace, "the workspace").tensor.data;
     }
     planner::run_call(plan, a, b, c, options, scratch, stream);
@@ -165,6 +172,9 @@ nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Ke
 
   options.alpha = factor(keywords.alpha, "alpha");
   options.beta = factor(keywords.beta, "beta");
+  if (!keywords.scale.is_none()) options.scale = call.vector(keywords.scale, "scale");
+  if (!keywords.row_scale.is_none())
+    options.row_scale = call.vector(keywords.row_scale, "row_scale");
   if (!keywords.bias.is_none()) options.bias = call.vector(keywords.bias, "bias");
   if (!keywords.row_bias.is_none()) options.row_bias = call.vector(keywords.row_bias, "row_bias");
   if (!keywords.residual.is_none()) {

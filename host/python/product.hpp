@@ -21,6 +21,8 @@ struct Keywords {
   std::optional<std::string_view> activation;
   nb::handle row_bias;
   nb::handle residual;
+  nb::handle scale;
+  nb::handle row_scale;
   nb::handle out_dtype;
   std::optional<std::string_view> functor;
   bool f16_sums;

@@ -41,13 +41,13 @@ class TorchFramework final : public Framework {
   /// The C interface has an allocator too, but its tensors own foreign storage: they cannot be
   /// resized, and record_stream ignores them.
   nb::object empty(nb::handle like, const Place& place, std::span<const std::int64_t> extents,
-                   bool as_f32) const override {
+                   std::optional<DataType> type) const override {
     const nb::object& direct = place.on_host() ? direct_on_host_ : direct_on_gpu_;
     if (direct.is_none() || (!place.on_host() && nb::cast<int>(current_gpu_()) != place.ordinal))
-      return Framework::empty(like, place, extents, as_f32);
+      return Framework::empty(like, place, extents, type);
     const Tensor packed(nullptr, DataType::f32, extents);
     return direct(tuple_of(extents), tuple_of(std::span(packed.strides).first(extents.size())),
-                  as_f32 ? float32_ : nb::getattr(like, dtype_));
+                  type ? nb::getattr(torch_, dtype_name(*type)) : nb::getattr(like, dtype_));
   }
 
   Stream current_stream(const Place& place) const override {
@@ -71,7 +71,6 @@ class TorchFramework final : public Framework {
 
   nb::module_ torch_ = nb::module_::import_("torch");
   nb::object tensor_ = torch_.attr("Tensor");
-  nb::object float32_ = torch_.attr("float32");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object is_neg_ = tensor_.attr("is_neg");
   nb::object direct_on_host_ = direct_allocator("_empty_strided_cpu");

@@ -8,23 +8,28 @@
 
 namespace heddle::reference {
 
-enum class Format { f16, bf16, f32 };
+enum class Format { f16, bf16, f32, i8, u8, i32 };
 
-HEDDLE_FUNCTION int bytes_of(Format format) { return format == Format::f32 ? 4 : 2; }
+HEDDLE_FUNCTION bool is_integer(Format format) { return format >= Format::i8; }
+HEDDLE_FUNCTION int bytes_of(Format format) {
+  return format == Format::f32 || format == Format::i32 ? 4 : is_integer(format) ? 1 : 2;
+}
 
-/// A NaN in every format. Arithmetic and conversions change its bits, so even a stray result that
+/// A NaN in every float. Arithmetic and conversions change its bits, so even a stray result that
 /// was computed from poison differs from it.
 HEDDLE_FUNCTION u32 poison_bits(Format format) {
-  return format == Format::f32 ? 0x7f857f85U : 0x7f85U;
+  return 0x7f857f85U & ~0U >> (32 - 8 * bytes_of(format));
 }
 
 HEDDLE_FUNCTION bool is_nan(u32 bits, Format format) {
+  if (is_integer(format)) return false;
   if (format == Format::f32) return (bits & 0x7fffffffU) > 0x7f800000U;
   return (bits & 0x7fffU) > (format == Format::f16 ? 0x7c00U : 0x7f80U);
 }
 
 /// The bits of a normal number that the format holds exactly.
 HEDDLE_FUNCTION u32 encode(float value, Format format) {
+  if (is_integer(format)) return static_cast<u32>(static_cast<int>(value));
   const u32 bits = bit_cast<u32>(value);
   if (format == Format::f32) return bits;
   if (format == Format::bf16) return bits >> 16;
@@ -40,8 +45,8 @@ HEDDLE_FUNCTION u64 hash(u64 seed, i64 counter) {
 }
 
 enum class Data {
-  random,  ///< uniform in (-1, 1) with full mantissas, and never zero or subnormal
-  signs,   ///< +1 and -1, whose sums are exact in any order and rounding
+  random,  ///< uniform in (-1, 1) with full mantissas, and never zero or subnormal; any byte
+  signs,   ///< +1 and -1, whose sums are exact in any order and rounding; in u8, 1 and 0
 };
 
 /// With `Data::signs`, the product at k cancels the one at k + this, in blocks of twice this. No
@@ -61,9 +66,12 @@ struct Pattern {
     if (data == Data::signs) {
       const bool repeats = k_stride != 0 && k / cancel_distance % 2 == 1;
       const bool negative = hash(seed, repeats ? offset - cancel_distance * k_stride : offset) & 1;
-      return negative != (repeats && negates) ? -1.0F : 1.0F;
+      const float below = format == Format::u8 ? 0 : -1;
+      return negative != (repeats && negates) ? below : 1;
     }
     const u64 random = hash(seed, offset);
+    if (is_integer(format))
+      return static_cast<float>(random >> 56) - (format == Format::u8 ? 0.0F : 128.0F);
     const i64 fraction = static_cast<i64>(random >> 1);
     constexpr i64 smallest = i64{1} << 49;  // 2^-14, below which f16 is subnormal
     const float size = static_cast<float>(fraction < smallest ? fraction + smallest : fraction);
@@ -135,13 +143,16 @@ struct Job {
   }
 
   HEDDLE_FUNCTION u32 read(i64 offset) const {
-    if (pattern.format == Format::f32) return static_cast<const u32*>(origin)[offset];
+    if (bytes_of(pattern.format) == 4) return static_cast<const u32*>(origin)[offset];
+    if (bytes_of(pattern.format) == 1) return static_cast<const u8*>(origin)[offset];
     return static_cast<const u16*>(origin)[offset];
   }
 
   HEDDLE_FUNCTION void write(i64 offset, u32 bits) const {
-    if (pattern.format == Format::f32) {
+    if (bytes_of(pattern.format) == 4) {
       static_cast<u32*>(origin)[offset] = bits;
+    } else if (bytes_of(pattern.format) == 1) {
+      static_cast<u8*>(origin)[offset] = static_cast<u8>(bits);
     } else {
       static_cast<u16*>(origin)[offset] = static_cast<u16>(bits);
     }

@@ -71,6 +71,7 @@ struct Bounded {
 double relative_sum_error(const GemmProblem& problem, std::int64_t terms) {
   const auto k = static_cast<double>(terms);
   const double rounding = 4 + std::sqrt(k);  // errors of either sign add up like a random walk
+  if (is_byte(problem.a.type)) return 0;
   if (problem.a.type == DataType::f32) return 0x1p-23 * rounding;
   if (problem.a.type == DataType::f16 && problem.options.f16_sums) return 0x1p-11 * rounding;
   return 0x1p-23 * (rounding + k / 4);  // matrix cores truncate, so their errors all add up
@@ -113,16 +114,30 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
   at.offset =
       product.c + at.row * stride_of(problem.c, rows) + at.column * stride_of(problem.c, columns);
 
-  Bounded x{0, std::abs(options.alpha) * sum.error};
+  if (is_byte(problem.a.type))
+    sum.value = static_cast<std::int32_t>(static_cast<std::int64_t>(sum.value));  // it wraps around
+  if (problem.c.type == DataType::i32) {
+    at.value = sum.value;
+    return at;
+  }
+
+  double factor = options.alpha;
+  const std::int64_t row = product.first_row + at.row;
+  if (options.scale.present()) factor *= patterns.scale.at(at.column * stride_of(options.scale, 0));
+  if (options.row_scale.present())
+    factor *= patterns.row_scale.at(row * stride_of(options.row_scale, 0));
+  const int more_roundings = int{is_byte(problem.a.type)} + int{options.scale.present()} +
+                             int{options.row_scale.present()};
+  Bounded x{0, std::abs(factor) * (sum.error + more_roundings * 0x1p-24 * std::abs(sum.value))};
   const auto add = [&x](double term) {
     x.value += term;
     x.error += f32_steps * std::abs(term);
   };
-  add(options.alpha * sum.value);
+  add(factor * sum.value);
   if (options.beta != 0) add(static_cast<double>(options.beta) * patterns.c.at(at.offset));
   if (options.bias.present()) add(patterns.bias.at(at.column * stride_of(options.bias, 0)));
   if (options.row_bias.present()) {
-    add(patterns.row_bias.at((product.first_row + at.row) * stride_of(options.row_bias, 0)));
+    add(patterns.row_bias.at(row * stride_of(options.row_bias, 0)));
   }
 
   const double roundoff = unit_roundoff(problem.c.type);
@@ -138,6 +153,12 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
                              at.column * stride_of(options.residual, columns)));
   }
 
+  if (is_byte(problem.c.type)) {
+    const double least = problem.c.type == DataType::i8 ? -128 : 0;
+    at.value = std::clamp(x.value, least, least + 255);
+    at.tolerance = x.error + 0.5;
+    return at;
+  }
   const double underflow = problem.c.type == DataType::f16 ? 0x1p-25 : 0x1p-126;
   at.value = x.value;
   at.tolerance = x.error + roundoff * (std::abs(x.value) + x.error) + underflow;

@@ -11,7 +11,7 @@ namespace heddle::reference {
 
 /// What each tensor holds before the run.
 struct Patterns {
-  Pattern a, b, c, bias, row_bias, residual;
+  Pattern a, b, c, scale, row_scale, bias, row_bias, residual;
 };
 
 struct Expected {

@@ -121,7 +121,8 @@ double Products::bytes() const {
   }
   return distinct_bytes(a) + distinct_bytes(b) + distinct_bytes(c) * (options.beta != 0 ? 2 : 1) +
          distinct_bytes(options.bias) + distinct_bytes(options.row_bias) +
-         distinct_bytes(options.residual);
+         distinct_bytes(options.residual) + distinct_bytes(options.scale) +
+         distinct_bytes(options.row_scale);
 }
 
 }  // namespace heddle::reference

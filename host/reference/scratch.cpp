@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
-#include <string>
 
 #include "reference/job_kernel_text.hpp"
 
@@ -71,11 +70,16 @@ Format format_of(DataType type) {
     case DataType::f16: return Format::f16;
     case DataType::bf16: return Format::bf16;
     case DataType::f32: return Format::f32;
-    default: throw Error("the reference has no data of type " + std::string(name_of(type)));
+    case DataType::i8: return Format::i8;
+    case DataType::u8: return Format::u8;
+    case DataType::i32: break;
   }
+  return Format::i32;
 }
 
 double decode(std::uint32_t bits, Format format) {
+  if (format == Format::i32) return static_cast<std::int32_t>(bits);
+  if (is_integer(format)) return format == Format::i8 && bits > 127 ? bits - 256.0 : bits;
   if (format == Format::f32) return bit_cast<float>(bits);
   if (format == Format::bf16) return bit_cast<float>(bits << 16);
   if (is_nan(bits, format)) return std::numeric_limits<double>::quiet_NaN();
@@ -139,7 +143,9 @@ void Scratch::poison() const { run(on_everything(Task::poison), *device_); }
 Scratch::Census Scratch::census() const {
   const Tally inside = tally(on_elements(Task::tally));
   const Tally all = tally(on_everything(Task::tally));
-  return {size() - inside.written, inside.nans, all.written - inside.written};
+  // A byte may rightly have the poison's value, so only the samples show one that was not written.
+  return {bytes_of(format_) == 1 ? 0 : size() - inside.written, inside.nans,
+          all.written - inside.written};
 }
 
 std::vector<std::uint32_t> Scratch::gather(std::span<const std::int64_t> offsets) const {

@@ -14,7 +14,6 @@ namespace heddle::reference {
 /// The kernel that fills and scans tensors on a GPU, for compiling it ahead.
 KernelSource job_kernel();
 
-/// Raises for a type that is no float.
 Format format_of(DataType type);
 double decode(std::uint32_t bits, Format format);
 

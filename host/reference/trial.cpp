@@ -78,6 +78,8 @@ Trial::Trial(Device& device, const GemmProblem& shape, std::span<const int> grou
   } else {
     add_input(options.residual, residual_, patterns_.residual);
   }
+  add_input(options.scale, scale_, patterns_.scale);
+  add_input(options.row_scale, row_scale_, patterns_.row_scale);
 
   if (!group_sizes.empty()) {
     group_sizes_ = Buffer(device, group_sizes.size_bytes());

@@ -60,7 +60,7 @@ class Trial {
   std::uint64_t seed_;
   Products products_;
   bool residual_is_c_;
-  Scratch a_, b_, c_, bias_, row_bias_, residual_;
+  Scratch a_, b_, c_, scale_, row_scale_, bias_, row_bias_, residual_;
   Buffer group_sizes_;
   Patterns patterns_;
   std::map<Data, std::vector<Expected>> expected_;

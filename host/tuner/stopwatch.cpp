@@ -36,7 +36,8 @@ double median(std::vector<double> values) {
 double h100_floor_us(const reference::Products& products) {
   constexpr double bytes_per_us = 3.0e6;
   constexpr double launch_us = 1.5;
-  const double flops_per_us = products.problem().a.type == DataType::f32 ? 133e6 : 800e6;
+  const DataType input = products.problem().a.type;
+  const double flops_per_us = input == DataType::f32 ? 133e6 : is_byte(input) ? 1600e6 : 800e6;
   return std::max(products.flops() / flops_per_us, products.bytes() / bytes_per_us) + launch_us;
 }
 
@@ -69,6 +70,8 @@ Stopwatch::Stopwatch(const reference::Trial& trial)
   rotate(a, &GemmPointers::a);
   rotate(b, &GemmPointers::b);
   rotate(c, &GemmPointers::c);
+  rotate(options.scale, &GemmPointers::scale);
+  rotate(options.row_scale, &GemmPointers::row_scale);
   rotate(options.bias, &GemmPointers::bias);
   rotate(options.row_bias, &GemmPointers::row_bias);
   if (options.residual.data == c.data) {

@@ -39,7 +39,8 @@ std::string key_of(const GemmProblem& problem) {
   const GemmOptions& options = problem.options;
   return key_of("a", problem.a) + key_of("b", problem.b) + key_of("c", problem.c) +
          key_of("bias", options.bias) + key_of("row_bias", options.row_bias) +
-         key_of("residual", options.residual) +
+         key_of("residual", options.residual) + key_of("scale", options.scale) +
+         key_of("row_scale", options.row_scale) +
          fmt::format("reads c {}; activation {}; grouping {}; f16_sums {}; flush_subnormals {}",
                      options.beta != 0, static_cast<int>(options.activation),
                      static_cast<int>(options.grouping), options.f16_sums,

@@ -10,8 +10,8 @@ namespace heddle {
 namespace {
 
 // Both in the order of DataType.
-constexpr std::array<std::string_view, 4> type_names = {"f16", "bf16", "f32", "i32"};
-constexpr std::array<int, type_names.size()> type_sizes = {2, 2, 4, 4};
+constexpr std::array<std::string_view, 6> type_names = {"f16", "bf16", "f32", "i32", "i8", "u8"};
+constexpr std::array<int, type_names.size()> type_sizes = {2, 2, 4, 4, 1, 1};
 
 void pack(Tensor& tensor) {
   std::int64_t stride = 1;

@@ -24,15 +24,19 @@ std::unique_ptr<Blas> open_blas(Device& device) {
   throw Error(std::string("the profiler was built without ") + (nvidia ? "cuBLASLt" : "hipBLASLt"));
 }
 
+bool has_scales(const GemmOptions& options) {
+  return options.scale.present() || options.row_scale.present();
+}
+
 bool has_epilogue(const GemmOptions& options) {
-  return options.bias.present() || options.row_bias.present() || options.residual.present() ||
-         options.activation != Activation::none;
+  return has_scales(options) || options.bias.present() || options.row_bias.present() ||
+         options.residual.present() || options.activation != Activation::none;
 }
 
 bool can_fuse(const GemmOptions& options) {
-  return options.grouping == Grouping::none && !options.row_bias.present() &&
-         !options.residual.present() && options.activation != Activation::relu6 &&
-         options.activation != Activation::silu;
+  return options.grouping == Grouping::none && !has_scales(options) &&
+         !options.row_bias.present() && !options.residual.present() &&
+         options.activation != Activation::relu6 && options.activation != Activation::silu;
 }
 
 void run_once(const BlasRun& run, const Trial& trial) {
@@ -47,7 +51,8 @@ void verify(const Baseline& baseline, Trial& trial) {
   trial.prepare(reference::Data::random);
   run_once(baseline.contender.run, trial);
   const reference::Verdict verdict = trial.check();
-  const double allowed = trial.problem().a.type == DataType::f32 ? 0x1p-15 : 0x1p-5;
+  const DataType input = trial.problem().a.type;
+  const double allowed = is_byte(input) ? 0 : input == DataType::f32 ? 0x1p-15 : 0x1p-5;
   if (!verdict.correct() && verdict.error > allowed) {
     throw Error(baseline.name + " is wrong: " + verdict.fault);
   }
@@ -153,6 +158,9 @@ Baseline fastest_baseline(Trial& trial, std::span<const int> group_sizes,
   const Blas& blas = blas_of(trial.device());
   GemmProblem problem = trial.problem();
   GemmOptions& options = problem.options;
+  if (is_byte(problem.a.type) &&
+      (problem.a.type != DataType::i8 || problem.c.type != DataType::i32))
+    throw Error("of bytes, the baseline takes only i8 to i32");
   if (!has_epilogue(options)) return fastest_verified(blas, trial, stopwatch);
 
   std::string why_plain;
@@ -166,7 +174,7 @@ Baseline fastest_baseline(Trial& trial, std::span<const int> group_sizes,
       why_plain = std::string(" (with it, ") + error.what() + ")";
     }
   }
-  options.bias = options.row_bias = options.residual = {};
+  options.scale = options.row_scale = options.bias = options.row_bias = options.residual = {};
   options.activation = Activation::none;
   Trial plain(trial.device(), problem, group_sizes);
   Baseline baseline = fastest_verified(blas, plain, stopwatch);

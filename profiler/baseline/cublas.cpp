@@ -11,10 +11,13 @@ namespace heddle::profiler {
 namespace {
 
 struct CublasNames {
+  static constexpr auto i32_sums = CUBLAS_COMPUTE_32I;
   static constexpr auto f32_sums = CUBLAS_COMPUTE_32F;  // which excludes TF32
 
   static cudaDataType type_of(DataType type) {
-    return type == DataType::f16 ? CUDA_R_16F : type == DataType::bf16 ? CUDA_R_16BF : CUDA_R_32F;
+    constexpr std::array in_order = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F,
+                                     CUDA_R_32I, CUDA_R_8I,   CUDA_R_8U};
+    return in_order.at(static_cast<std::size_t>(type));
   }
   static cublasOperation_t operation_on(const BlasMatrix& matrix) {
     return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;

@@ -10,10 +10,13 @@ namespace {
 struct HipblasLtApi {
   using Stream = hipStream_t;
   static constexpr const char* name = "hipBLASLt";
+  static constexpr auto i32_sums = HIPBLAS_COMPUTE_32I;
   static constexpr auto f32_sums = HIPBLAS_COMPUTE_32F;
 
   static hipDataType type_of(DataType type) {
-    return type == DataType::f16 ? HIP_R_16F : type == DataType::bf16 ? HIP_R_16BF : HIP_R_32F;
+    constexpr std::array in_order = {HIP_R_16F, HIP_R_16BF, HIP_R_32F,
+                                     HIP_R_32I, HIP_R_8I,   HIP_R_8U};
+    return in_order.at(static_cast<std::size_t>(type));
   }
   static hipblasOperation_t operation_on(const BlasMatrix& matrix) {
     return matrix.transposed ? HIPBLAS_OP_T : HIPBLAS_OP_N;

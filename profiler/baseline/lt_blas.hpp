@@ -60,8 +60,11 @@ class LtBlas : public Blas {
     for (const auto& choice : std::span(ranked).first(count)) {
       runs.emplace_back([=, this](const GemmPointers& pointers, Stream stream) {
         if (call.bias) set(api_.set_description, description, Api::bias_pointer, pointers.bias);
-        api_.multiply(handle_, description.get(), &call.alpha, pointers.b, b.get(), pointers.a,
-                      a.get(), &call.beta, pointers.c, c.get(), pointers.c, c.get(), &choice.algo,
+        static constexpr std::int32_t one = 1, zero = 0;
+        const void* alpha = in_integers(call) ? static_cast<const void*>(&one) : &call.alpha;
+        const void* beta = in_integers(call) ? static_cast<const void*>(&zero) : &call.beta;
+        api_.multiply(handle_, description.get(), alpha, pointers.b, b.get(), pointers.a, a.get(),
+                      beta, pointers.c, c.get(), pointers.c, c.get(), &choice.algo,
                       workspace_.data(), workspace_bytes, static_cast<Api::Stream>(stream));
       });
     }
@@ -70,6 +73,9 @@ class LtBlas : public Blas {
 
  private:
   static constexpr std::uint64_t workspace_bytes = 64 << 20;
+
+  /// Alpha and beta then have that type too.
+  static bool in_integers(const BlasCall& call) { return call.c.type == DataType::i32; }
 
   template <class Status, class Object>
   static auto make(const auto& create, const DriverCall<Status(Object*)>& destroy,
@@ -84,8 +90,9 @@ class LtBlas : public Blas {
   }
 
   auto describe_call(const BlasCall& call) const {
-    auto description = make(api_.create_description, api_.destroy_description, Api::f32_sums,
-                            Api::type_of(DataType::f32));
+    auto description = make(api_.create_description, api_.destroy_description,
+                            in_integers(call) ? Api::i32_sums : Api::f32_sums,
+                            Api::type_of(in_integers(call) ? DataType::i32 : DataType::f32));
     const auto& epilogues = call.activation == Activation::none   ? Api::plain
                             : call.activation == Activation::relu ? Api::relu
                                                                   : Api::gelu;

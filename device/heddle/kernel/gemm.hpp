@@ -13,12 +13,15 @@ template <class A, class B, class C>
 HEDDLE_FUNCTION constexpr GemmFormat format_of() {
   using UnitA = typename A::Layout::Unit;
   using UnitB = typename B::Layout::Unit;
-  return {.input = number_of<typename A::Element>,
+  constexpr Number input = number_of<typename A::Element>;
+  constexpr bool a_across = Same<UnitA, dim::M> && !lies_along_k(input);
+  constexpr bool b_across = Same<UnitB, dim::N> && !lies_along_k(input);
+  return {.input = input,
           .output = number_of<typename C::Element>,
-          .a_k_major = !Same<UnitA, dim::M>,
-          .b_k_major = !Same<UnitB, dim::N>,
-          .strided = A::Layout::linear && B::Layout::linear && OneOf<UnitA, dim::M, dim::K> &&
-                     OneOf<UnitB, dim::N, dim::K>};
+          .a_k_major = !a_across,
+          .b_k_major = !b_across,
+          .strided = A::Layout::linear && B::Layout::linear && (a_across || Same<UnitA, dim::K>) &&
+                     (b_across || Same<UnitB, dim::K>)};
 }
 
 /// c[M, N] = epilogue(the sum over K of a[M, K] b[N, K])

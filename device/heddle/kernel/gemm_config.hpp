@@ -44,6 +44,10 @@ struct Config {
   constexpr bool operator==(const Config&) const = default;
 };
 
+/// Whether tiles of the type are always contiguous along K, since the matrix cores cannot transpose
+/// it. An operand that is not is gathered by the loader, or transposed by a pre-pass.
+HEDDLE_FUNCTION constexpr bool lies_along_k(Number input) { return is_byte(input); }
+
 /// What the types of a GEMM's views say.
 struct GemmFormat {
   Number input = Number::f16;

@@ -27,7 +27,7 @@ HEDDLE_FUNCTION constexpr TileShape default_tile(const GemmGeometry& g) {
                        !(g.format.a_k_major && g.format.b_k_major);
   if (g.config.atom == AtomKind::mfma && aligned && !crowded)
     return {256, 256, describe(g.target).shared_kib >= 128 ? 2 * depth : depth};
-  return {128, 128, depth};
+  return {128, 128, g.gathers_bytes() ? greater(32, g.atom().k) : depth};
 }
 
 /// The sums of one thread that compile to a clean main loop.
@@ -76,7 +76,7 @@ HEDDLE_FUNCTION constexpr GemmGeometry complete(const Config& wanted, Target tar
                                                 const GemmFormat& format) {
   GemmGeometry g{wanted, target, format};
   Config& config = g.config;
-  if (g.splits_in_workspace()) g.format.output = Number::f32;
+  if (g.splits_in_workspace()) g.format.output = sum_of(format.input);
   if (config.align.a == 0) config.align.a = 16 / bytes_of(format.input);
   if (config.align.b == 0) config.align.b = 16 / bytes_of(format.input);
   if (config.atom == AtomKind::automatic) config.atom = best_atom(target, format.input);

@@ -19,6 +19,12 @@ struct GemmGeometry {
     return config.split > 1 && !splits_in_cluster();
   }
 
+  /// Each short vector then takes registers on its way, so a tile has no more of them than one of
+  /// f16.
+  HEDDLE_FUNCTION constexpr bool gathers_bytes() const {
+    return is_byte(format.input) && lesser(config.align.a, config.align.b) < 4;
+  }
+
   HEDDLE_FUNCTION constexpr int columns() const {
     return config.columns == 0 ? config.tile.n : config.columns;
   }

@@ -21,7 +21,7 @@ struct GemmLaunch {
 /// [split][batch][line][vector], where lines run along the output's contiguous dimension.
 struct ReductionLaunch {
   static constexpr int threads = 128;
-  const float* partials = nullptr;
+  const void* partials = nullptr;
   int splits = 0;
   int vectors = 0;    ///< of four sums, in one split
   int team_bits = 0;  ///< 2^this lanes share each vector

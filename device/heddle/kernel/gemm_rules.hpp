@@ -33,9 +33,10 @@ enum class ConfigFlaw {
 };
 
 namespace detail {
-HEDDLE_FUNCTION constexpr bool wgmma_reads(int rows, int wave_rows, int depth, bool k_major) {
-  const int span = slab_span(2 * (k_major ? depth : rows));
-  return span >= 32 && (k_major || wave_rows * 2 % span == 0);
+HEDDLE_FUNCTION constexpr bool wgmma_reads(int rows, int wave_rows, int depth, bool k_major,
+                                           int element_bytes) {
+  const int span = slab_span(i64{element_bytes} * (k_major ? depth : rows));
+  return span >= 32 && (k_major || wave_rows * element_bytes % span == 0);
 }
 HEDDLE_FUNCTION constexpr bool fits_box(int rows, int depth, bool k_major, int sharers) {
   const int height = k_major ? rows : depth;
@@ -72,8 +73,8 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
     const int columns = g.wave_tile().n;
     if (c.waves.m % 4 != 0 || columns > 256 || (columns != 8 && columns % 16 != 0))
       return ConfigFlaw::warpgroups;
-    if (!detail::wgmma_reads(tile.m, 64, tile.k, g.format.a_k_major) ||
-        !detail::wgmma_reads(tile.n, columns, tile.k, g.format.b_k_major))
+    if (!detail::wgmma_reads(tile.m, 64, tile.k, g.format.a_k_major, bytes_of(g.format.input)) ||
+        !detail::wgmma_reads(tile.n, columns, tile.k, g.format.b_k_major, bytes_of(g.format.input)))
       return ConfigFlaw::narrow_slabs;
   }
   const int unused = tile.n - c.columns;

@@ -80,8 +80,17 @@ struct GemmSkeleton {
     if (bit_cast<u32, float>(epilogue(0.0F, at)) == rare) nvidia::pause();  // keeps the reads
   }
 
-  /// Applies the epilogue. Past an edge it is given the nearest position inside.
+  /// An i32 output takes the sums as they are.
   HEDDLE_DEVICE Values finish(int wave, const Sums& sums, const Work& work) const {
+    if constexpr (Same<typename C::Element, i32>) {
+      return sums;
+    } else {
+      return apply_epilogue(wave, sums, work);
+    }
+  }
+
+  /// Past an edge, the epilogue is given the nearest position inside.
+  HEDDLE_DEVICE Values apply_epilogue(int wave, const Sums& sums, const Work& work) const {
     // Counted from the lane's first column, the others are constants and take no registers.
     const int first =
         Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);

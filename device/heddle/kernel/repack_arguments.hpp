@@ -24,4 +24,13 @@ struct RepackArguments {
   int first_blocks = 0;
 };
 
+/// The same for bytes whose rows are neighbours, in aligned words. A thread takes four rows of one
+/// vector, and eight threads a band of rows. The job counts bands in place of rows.
+struct TransposeArguments {
+  static constexpr int threads = 256;
+  static constexpr int band = 32;
+  RepackJob job;
+  int rows = 0;
+};
+
 }  // namespace heddle

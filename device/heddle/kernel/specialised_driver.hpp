@@ -164,8 +164,8 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   arch::wait_for_earlier_kernels();
   if constexpr (geometry.splits_in_cluster()) {
     constexpr TileShape tile = geometry.config.tile;
-    using Partial =
-        MatrixTile<float, dim::M, dim::N, tile.m, tile.n, is_row_major<typename Skeleton::C>>;
+    using Partial = MatrixTile<SumOf<typename Skeleton::A::Element>, dim::M, dim::N, tile.m, tile.n,
+                               is_row_major<typename Skeleton::C>>;
     take_tile(gemm, route, work);
     reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave,
                                                sum_tile(gemm, ring, wave, work),

@@ -11,25 +11,38 @@ template <class C>
 inline constexpr bool is_row_major = !Same<typename C::Layout::Unit, dim::M>;
 
 namespace detail {
-using Four = Vec<float, 4>;
+template <class Sum>
+using Four = Vec<Sum, 4>;
 
-HEDDLE_DEVICE void accumulate(Four& sums, const Four& more) {
+HEDDLE_DEVICE float add(float x, float y) { return x + y; }
+HEDDLE_DEVICE i32 add(i32 x, i32 y) {
+  return static_cast<i32>(static_cast<u32>(x) + static_cast<u32>(y));
+}
+
+template <class Sum>
+HEDDLE_DEVICE void accumulate(Four<Sum>& sums, const Four<Sum>& more) {
   HEDDLE_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] += more[i];
+  for (int i = 0; i < 4; ++i) sums[i] = add(sums[i], more[i]);
 }
 
 /// Applies the epilogue to `count` (1 or more) neighbours of the output, and stores up to four.
-template <class C, class Epilogue>
+template <class C, class Epilogue, class Sum>
 HEDDLE_DEVICE void finish_four(const C& c, const Epilogue& epilogue, bool aligned,
-                               const Position& first, int count, Four sums) {
+                               const Position& first, int count, Four<Sum> sums) {
   const auto position = [&](int i) {
     Position at = first;
     (is_row_major<C> ? at.n : at.m) += lesser(i, count - 1);
     return at;
   };
-  HEDDLE_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] = epilogue(sums[i], position(i));
-  const auto values = convert<typename C::Element>(sums);
+  Four<typename C::Element> values;
+  if constexpr (Same<typename C::Element, i32>) {
+    values = sums;
+  } else {
+    Four<float> finished = convert<float>(sums);
+    HEDDLE_UNROLL
+    for (int i = 0; i < 4; ++i) finished[i] = epilogue(finished[i], position(i));
+    values = convert<typename C::Element>(finished);
+  }
   const auto store = [&](int i, const auto& part) {
     const auto index = index_in<C>(position(i));
     if (c.descriptor().backed(index)) c.store(c.descriptor().offset(index), part);
@@ -48,6 +61,7 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
                                 Partial& partial, const C& c, const Epilogue& epilogue) {
   using X = typename Partial::Across;
   using Y = typename Partial::Down;
+  using Part = Four<typename Partial::Element>;
   constexpr u32 per_line = Partial::width / 4;
   const int splits = launch.schedule.splits.value();
   const auto room = at<dim::M, dim::N>(work.rows, work.columns);
@@ -61,14 +75,14 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
     const auto count = [&](int i) {
       return get<Y>(place(i)) < get<Y>(room) ? get<X>(room) - get<X>(place(i)) : 0;
     };
-    Four parts[Batch][Ranks];
+    Part parts[Batch][Ranks];
     HEDDLE_UNROLL
     for (int load = 0; load < Batch * Ranks; ++load) {
       const int i = load / Ranks, rank = load % Ranks;
-      const float* address = partial.view().address(typename Partial::Layout{}.offset(place(i)));
+      const auto* address = partial.view().address(typename Partial::Layout{}.offset(place(i)));
       parts[i][rank] = rank < splits && count(i) > 0
-                           ? bit_cast<Four>(nvidia::load_peer_shared(address, rank))
-                           : Four{};
+                           ? bit_cast<Part>(nvidia::load_peer_shared(address, rank))
+                           : Part{};
     }
     HEDDLE_UNROLL
     for (int i = 0; i < Batch; ++i) {
@@ -105,27 +119,28 @@ HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work,
 }
 
 /// The second kernel of a split in the workspace. A team of lanes shares the splits of a vector.
-template <class C, class Epilogue>
+template <class Sum, class C, class Epilogue>
 HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C& c,
                                          const Epilogue& epilogue) {
+  using Part = detail::Four<Sum>;
   arch::release_later_kernels();
   const int teams_per_wave = wave_size >> launch.team_bits;
   const int member = lane_index() / teams_per_wave;
   const int wave = arch::block_index() * (ReductionLaunch::threads / wave_size) + wave_index();
   const int vector = wave * teams_per_wave + (lane_index() & (teams_per_wave - 1));
   arch::wait_for_earlier_kernels();
-  detail::Four sums{};
+  Part sums{};
   constexpr int in_flight = 8;
   for (int first = member; first < launch.splits && vector < launch.vectors;
        first += in_flight << launch.team_bits) {
-    detail::Four parts[in_flight];
+    Part parts[in_flight];
     HEDDLE_UNROLL
     for (int i = 0; i < in_flight; ++i) {
       const i64 split = first + (i << launch.team_bits);
       parts[i] = split < launch.splits
-                     ? arch::load_global<detail::Four>(launch.partials +
-                                                       4 * (split * launch.vectors + vector))
-                     : detail::Four{};
+                     ? arch::load_global<Part>(static_cast<const Sum*>(launch.partials) +
+                                               4 * (split * launch.vectors + vector))
+                     : Part{};
     }
     HEDDLE_UNROLL
     for (const auto& part : parts) detail::accumulate(sums, part);
@@ -133,7 +148,8 @@ HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C&
   for (int distance = teams_per_wave; distance < wave_size; distance *= 2) {
     HEDDLE_UNROLL
     for (int i = 0; i < 4; ++i)
-      sums[i] += bit_cast<float>(arch::shuffle_xor(bit_cast<u32>(sums[i]), distance));
+      sums[i] =
+          detail::add(sums[i], bit_cast<Sum>(arch::shuffle_xor(bit_cast<u32>(sums[i]), distance)));
   }
   if (member != 0 || vector >= launch.vectors) return;
   const int line = launch.vectors_per_line.quotient(vector);

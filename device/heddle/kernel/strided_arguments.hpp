@@ -31,7 +31,7 @@ HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, Matri
           .strided = a.unit != UnitStride::neither && b.unit != UnitStride::neither};
 }
 
-/// A term that the epilogue adds.
+/// A tensor that the epilogue reads.
 struct TermForm {
   bool present = false;
   Number number = Number::f32;
@@ -40,6 +40,8 @@ struct TermForm {
 
 struct EpilogueForm {
   bool scaled = false;
+  TermForm column_scale{};
+  TermForm row_scale{};
   bool adds_output = false;
   TermForm column_bias{};
   TermForm row_bias{};
@@ -61,6 +63,8 @@ struct EpilogueArguments {
   // For a user's functor: where this launch's output lies in the user's.
   Position origin;
   int batch_weights[3] = {};
+  StridedMatrix column_scale;
+  StridedMatrix row_scale;
 };
 
 struct StridedGemmArguments {

@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-template <MatrixForm C, EpilogueForm Form, class Functor = void>
+template <Number Sum, MatrixForm C, EpilogueForm Form, class Functor = void>
 struct StridedReduction {
   using Arguments = StridedReductionArguments;
   static constexpr int threads = ReductionLaunch::threads;
@@ -14,7 +14,8 @@ struct StridedReduction {
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     const auto c = view_of<C, dim::M, dim::N>(arguments.c);
-    reduce_from_workspace(arguments.launch, c, epilogue_of<Form, Functor>(arguments.epilogue, c));
+    reduce_from_workspace<TypeOf<Sum>>(arguments.launch, c,
+                                       epilogue_of<Form, Functor>(arguments.epilogue, c));
   }
 };
 

@@ -7,7 +7,9 @@
 namespace heddle {
 
 template <Number Kind>
-using TypeOf = Choose<Kind == Number::f16, f16, Choose<Kind == Number::bf16, bf16, float>>;
+using TypeOf = Choose<is_byte(Kind), Choose<Kind == Number::i8, i8, u8>,
+                      Choose<bytes_of(Kind) == 2, Choose<Kind == Number::f16, f16, bf16>,
+                             Choose<Kind == Number::i32, i32, float>>>;
 
 /// The launch bounds every index, so the lengths need not.
 using AnyLength = Int<0x7fffffff>;
@@ -23,6 +25,16 @@ HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, SplitStride split_stride
                           split_stride, batch[2], batch[1], batch[0],
                           pick<Form.unit == UnitStride::row>(1_c, matrix.row_stride),
                           pick<Form.unit == UnitStride::column>(1_c, matrix.column_stride))));
+}
+
+/// A value for each row if `Name` is M, and for each column if it is N.
+template <TermForm Form, class Name>
+HEDDLE_DEVICE auto vector_of(const StridedMatrix& term) {
+  constexpr bool rows = Same<Name, dim::M>;
+  constexpr bool unit = Form.unit == (rows ? UnitStride::row : UnitStride::column);
+  return view(static_cast<const TypeOf<Form.number>*>(term.data),
+              strided(at<Name>(AnyLength{}),
+                      at<Name>(pick<unit>(1_c, rows ? term.row_stride : term.column_stride))));
 }
 
 /// Shows a user's functor the positions of the user's own output.
@@ -45,19 +57,17 @@ template <EpilogueForm Form, class Functor, class C>
 HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
   using dim::M, dim::N;
   constexpr Chain<> nothing{};
-  constexpr AnyLength any;
-  const auto column_bias =
-      view(static_cast<const TypeOf<Form.column_bias.number>*>(arguments.column_bias.data),
-           strided(at<N>(any), at<N>(pick<Form.column_bias.unit == UnitStride::column>(
-                                   1_c, arguments.column_bias.column_stride))));
-  const auto row_bias =
-      view(static_cast<const TypeOf<Form.row_bias.number>*>(arguments.row_bias.data),
-           strided(at<M>(any), at<M>(pick<Form.row_bias.unit == UnitStride::row>(
-                                   1_c, arguments.row_bias.row_stride))));
+  const auto column_scale = vector_of<Form.column_scale, N>(arguments.column_scale);
+  const auto row_scale = vector_of<Form.row_scale, M>(arguments.row_scale);
+  const auto column_bias = vector_of<Form.column_bias, N>(arguments.column_bias);
+  const auto row_bias = vector_of<Form.row_bias, M>(arguments.row_bias);
   const auto residual =
       view_of<MatrixForm{Form.residual.number, Form.residual.unit}, M, N>(arguments.residual);
   return chain(
       pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
+      pick<Form.column_scale.present>(ScaleBy<WithoutConst<decltype(column_scale)>>{column_scale},
+                                      nothing),
+      pick<Form.row_scale.present>(ScaleBy<WithoutConst<decltype(row_scale)>>{row_scale}, nothing),
       pick<Form.adds_output>(AddScaled<C, false>{c, arguments.scales.beta}, nothing),
       pick<Form.column_bias.present>(Add<WithoutConst<decltype(column_bias)>>{column_bias},
                                      nothing),

@@ -21,7 +21,7 @@ struct ViewGemm {
   }
 };
 
-template <class C, class Epilogue>
+template <class Sum, class C, class Epilogue>
 struct ViewReduction {
   struct Arguments {
     ReductionLaunch launch;
@@ -31,7 +31,8 @@ struct ViewReduction {
   static constexpr int min_blocks = 1;
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
-    reduce_from_workspace(arguments.launch, get<0>(arguments.tensors), get<1>(arguments.tensors));
+    reduce_from_workspace<Sum>(arguments.launch, get<0>(arguments.tensors),
+                               get<1>(arguments.tensors));
   }
 };
 

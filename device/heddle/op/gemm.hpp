@@ -17,6 +17,7 @@ class GemmOp {
   using M = dim::M;
   using N = dim::N;
   using K = dim::K;
+  using Sum = SumOf<typename A::Element>;
   static constexpr GemmFormat format = format_of<A, B, C>();
   using InnerA = Choose<format.a_k_major, K, M>;
   using InnerB = Choose<format.b_k_major, K, N>;
@@ -71,11 +72,11 @@ class GemmOp {
       scratch.add(workspace_bytes(), 1);
       if (overlap(scratch, footprint_of(c_)) || overlaps_inputs(scratch))
         throw Error("the workspace overlaps a, b or c");
-      auto* sums = static_cast<float*>(workspace);
+      auto* sums = static_cast<Sum*>(workspace);
       multiply(partial_view(sums), Chain<>{}, true, stream);
       const ReductionLaunch launch = partials().launch(sums, aligned);
-      arch::launch<ViewReduction<C, Epilogue>>(shape_of(launch), {launch, tuple_of(c_, epilogue_)},
-                                               stream);
+      arch::launch<ViewReduction<Sum, C, Epilogue>>(shape_of(launch),
+                                                    {launch, tuple_of(c_, epilogue_)}, stream);
     } else {
       multiply(c_, epilogue_, aligned, stream);
     }
@@ -133,7 +134,7 @@ class GemmOp {
     return overlap(written, footprint_of(a_)) || overlap(written, footprint_of(b_));
   }
 
-  auto partial_view(float* sums) const {
+  auto partial_view(Sum* sums) const {
     using namespace dim;
     const Partials p = partials();
     const i64* batch = p.extents.batch;
@@ -196,18 +197,24 @@ constexpr bool is_gemm() {
   using namespace dim;
   using Input = typename A::Element;
   constexpr bool named = is_matrix<A, M, K> && is_matrix<B, N, K> && is_matrix<C, M, N>;
-  constexpr bool typed = OneOf<Input, f16, bf16, f32> && Same<Input, typename B::Element> &&
-                         OneOf<typename C::Element, f16, bf16, f32>;
+  using Output = typename C::Element;
+  constexpr bool typed =
+      Same<Input, typename B::Element> &&
+      (OneOf<Input, i8, u8> ? OneOf<Output, f16, bf16, f32, i8, u8, i32>
+                            : OneOf<Input, f16, bf16, f32> && OneOf<Output, f16, bf16, f32>);
+  constexpr bool exact = !Same<Output, i32> || Same<Epilogue, Chain<>>;
   static_assert(
       named,
       "heddle: a GEMM takes global views a[M, K], b[N, K] and c[M, N], named from heddle::dim");
   static_assert(typed,
-                "heddle: a and b share one of the types f16, bf16 and f32, and c has one of them");
+                "heddle: a and b share one of the types f16, bf16, f32, i8 and u8; c is a float, "
+                "or for bytes also i8, u8 or i32");
+  static_assert(exact, "heddle: an i32 output holds the exact sums, and takes no epilogue");
   constexpr bool writable = requires(C c, typename C::Element* data) { data = c.data(); };
   constexpr bool callable = requires(const Epilogue epilogue) { epilogue(0.0F, Position{}); };
   static_assert(writable, "heddle: the output c is read-only");
   static_assert(callable, "heddle: an epilogue needs float operator()(float, Position) const");
-  return named && typed && writable && callable;
+  return named && typed && exact && writable && callable;
 }
 }  // namespace detail
 

@@ -174,7 +174,7 @@ struct Partials {
   bool countable() const { return split_stride() / 4 <= max_extent; }
 
   /// Lanes form teams until the grid is wide enough to hide the latency of many splits.
-  ReductionLaunch launch(const float* partials, bool output_aligned) const {
+  ReductionLaunch launch(const void* partials, bool output_aligned) const {
     const auto vectors = static_cast<int>(split_stride() / 4);
     int team_bits = 0;
     while (team_bits < 4 && splits > 8 << team_bits) ++team_bits;

@@ -15,14 +15,16 @@
 
 namespace heddle {
 
-/// c = functor(activation(alpha * a b + beta * c + bias + row_bias) + residual)
+/// c = functor(activation(alpha * scale * row_scale * a b + beta * c + bias + row_bias) + residual)
 struct GemmOptions {
   float alpha = 1;
   float beta = 0;
-  // Each of these three is f32, of a's type or of c's.
-  Tensor bias{};      ///< [n]: one value for each column
-  Tensor row_bias{};  ///< [m]
-  Tensor residual{};  ///< broadcasts to c's extents; may be c itself
+  // Each of these five is f32, of a's type or of c's.
+  Tensor scale{};      ///< [n]: one value for each column
+  Tensor row_scale{};  ///< [m]
+  Tensor bias{};       ///< [n]
+  Tensor row_bias{};   ///< [m]
+  Tensor residual{};   ///< broadcasts to c's extents; may be c itself
   Activation activation = Activation::none;
   /// C++ source that defines `struct Functor` with
   /// `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`.
@@ -38,7 +40,8 @@ struct GemmOptions {
 };
 
 /// a [..., m, k] times b [..., k, n] into c [..., m, n]. The leading dimensions of a and b
-/// broadcast to c's. a and b share a type (f16, bf16 or f32); c has that type or f32.
+/// broadcast to c's. a and b share a type. If it is f16, bf16 or f32, c has that type or f32.
+/// If it is i8 or u8, c is i32 and takes no epilogue, or has any other type.
 struct GemmProblem {
   Tensor a, b, c;
   GemmOptions options{};
@@ -60,6 +63,8 @@ struct GemmPointers {
   const void* row_bias = nullptr;
   const void* residual = nullptr;
   const void* group_sizes = nullptr;
+  const void* scale = nullptr;
+  const void* row_scale = nullptr;
 };
 
 /// A list of launches over one workspace. Copies are cheap, and threads may share one.

@@ -10,7 +10,11 @@
 
 namespace heddle {
 
-enum class DataType { f16, bf16, f32, i32 };
+enum class DataType { f16, bf16, f32, i32, i8, u8 };
+
+inline bool is_byte(DataType type) { return type == DataType::i8 || type == DataType::u8; }
+/// The type of a product unless another is asked for: the inputs' own, or i32 for bytes.
+inline DataType product_type(DataType input) { return is_byte(input) ? DataType::i32 : input; }
 
 int size_of(DataType type);
 std::string_view name_of(DataType type);

@@ -17,6 +17,8 @@ class _Keywords(TypedDict, total=False):
     activation: Literal["relu", "relu6", "gelu", "gelu_tanh", "silu"] | None
     row_bias: _Array | None
     residual: _Array | None
+    scale: _Array | None
+    row_scale: _Array | None
     out_dtype: object
     functor: str | None
     f16_sums: bool

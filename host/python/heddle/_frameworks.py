@@ -33,16 +33,16 @@ class Adapter:
     def export(self, array: Any) -> object:
         return capsule_of(array)
 
-    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
         if hasattr(like, "__array_namespace__"):
             library = like.__array_namespace__()
-            dtype = library.float32 if as_f32 else like.dtype
-            return library.empty(shape, dtype=dtype, device=like.device)
+            kind = getattr(library, dtype) if dtype else like.dtype
+            return library.empty(shape, dtype=kind, device=like.device)
         if like.__dlpack_device__()[0] != HOST:
             raise TypeError(f"heddle cannot make a new {type(like).__name__}: pass out")
         import numpy
 
-        return numpy.empty(shape, "float32" if as_f32 else numpy.from_dlpack(like).dtype)
+        return numpy.empty(shape, dtype or numpy.from_dlpack(like).dtype)
 
     def current_stream(self, device: int) -> int:
         return 0
@@ -68,8 +68,8 @@ class NumPy(Library):
             raise BufferError("its mask would be ignored")
         return capsule_of(exportable(array))
 
-    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
-        return self.module.empty(shape, "float32" if as_f32 else like.dtype)
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
+        return self.module.empty(shape, dtype or like.dtype)
 
     def scalar(self, array: Any) -> Any:
         return array[()]
@@ -79,9 +79,9 @@ class CuPy(Library):
     def export(self, array: Any) -> object:
         return capsule_of(exportable(array), stream=-1)  # no event: heddle uses CuPy's stream
 
-    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
         with like.device:
-            return self.module.empty(shape, "float32" if as_f32 else like.dtype)
+            return self.module.empty(shape, dtype or like.dtype)
 
     def current_stream(self, device: int) -> int:
         return int(self.module.cuda.get_current_stream(device).ptr)
@@ -93,8 +93,8 @@ class Torch(Library):
     def export(self, array: Any) -> object:
         return self.module.to_dlpack(array)
 
-    def empty(self, like: Any, shape: tuple[int, ...], as_f32: bool) -> Any:
-        return like.new_empty(shape, dtype=self.module.float32 if as_f32 else like.dtype)
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
+        return like.new_empty(shape, dtype=getattr(self.module, dtype) if dtype else like.dtype)
 
     def current_stream(self, device: int) -> int:
         return int(self.module.cuda.current_stream(device).cuda_stream)

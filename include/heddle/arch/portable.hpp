@@ -45,6 +45,7 @@ HEDDLE_DEVICE float dot(float a, float b, float sum);
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum);
 HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum);
 HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum);
+HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum);
 
 /// Two floats rounded to nearest even as f16 or bf16.
 template <class T>

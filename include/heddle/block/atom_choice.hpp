@@ -11,14 +11,16 @@ namespace heddle {
 namespace detail {
 template <class T, AtomRequest Request>
 HEDDLE_FUNCTION constexpr auto choose_atom() {
-  using Sum = Choose<Request.f16_sums && Same<T, f16>, f16, float>;
+  using Sum = Choose<Request.f16_sums && Same<T, f16>, f16, SumOf<T>>;
   constexpr AtomKind kind =
       Request.kind == AtomKind::automatic ? best_atom(build_target, number_of<T>) : Request.kind;
-  constexpr TileShape stack = atom_stacking(build_target, Request);
+  constexpr TileShape stack = atom_stacking(build_target, number_of<T>, Request);
   if constexpr (kind == AtomKind::wgmma) {
     return nvidia::Wgmma<T, Sum>{};
   } else if constexpr (kind == AtomKind::mma) {
     return nvidia::Mma<T, Sum>{};
+  } else if constexpr (kind == AtomKind::mfma && Same<T, i8>) {
+    return amd::Stacked<amd::MfmaI8<Request.side, 16 / stack.k>, stack.m, stack.n, stack.k>{};
   } else if constexpr (kind == AtomKind::mfma) {
     constexpr bool widened = describe(build_target).flushes_subnormals && !Request.flush_subnormals;
     return amd::Stacked<amd::Mfma<T, Request.side, widened>, stack.m, stack.n, stack.k>{};

@@ -105,13 +105,15 @@ HEDDLE_DEVICE auto read_operand(TileType& tile, int wave_row, int row, int k) {
     using X = typename TileType::Across;
     using Y = typename TileType::Down;
     // Each eight lanes name the rows of the matrix that one register comes from.
-    const int value = lane_index() / 8 * 2;
+    const int value = lane_index() / 8 * Atom::per_word;
     const auto* address =
         tile.address(get<X>(corner) + place_of<X, Lanes>(0, value),
                      get<Y>(corner) + place_of<Y, Lanes>(0, value) + lane_index() % 8, get<X>(step),
                      get<Y>(step));
     constexpr bool transposed = Same<X, Row>;
-    return bit_cast<Vec<typename Atom::Input, 8>>(nvidia::load_matrices<transposed>(address));
+    static_assert(!transposed || Atom::per_word == 2,
+                  "heddle: ldmatrix transposes only 16-bit operands");
+    return bit_cast<typename Atom::Operand>(nvidia::load_matrices<transposed>(address));
   } else {
     return read_lanes<Lanes>(tile, corner, step);
   }

@@ -91,6 +91,10 @@ struct u4 {
   HEDDLE_FUNCTION constexpr operator int() const { return bits; }
 };
 
+/// What products of T are summed in.
+template <class T>
+using SumOf = Choose<OneOf<T, i8, u8>, i32, float>;
+
 /// The bits that one element takes in memory.
 template <class T>
 inline constexpr int bits_of = Same<WithoutConst<T>, u4> ? 4 : 8 * static_cast<int>(sizeof(T));

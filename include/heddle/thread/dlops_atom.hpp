@@ -12,7 +12,7 @@ namespace heddle {
 template <class T, bool AKMajor, bool BKMajor>
 struct Dlops {
   using Input = T;
-  using Sum = float;
+  using Sum = SumOf<T>;
   static constexpr AtomKind kind = AtomKind::dlops;
   static constexpr int m = wave_size / 2, n = 32, k = 16 / sizeof(T);
 
@@ -33,7 +33,7 @@ struct Dlops {
            merge<dim::Lane, LaneRow, LaneColumn>() | merge<dim::Value, OwnRow, OwnColumn>();
   }
 
-  HEDDLE_DEVICE static void multiply(Vec<float, 16>& c, const Vec<T, 4 * k>& a,
+  HEDDLE_DEVICE static void multiply(Vec<Sum, 16>& c, const Vec<T, 4 * k>& a,
                                      const Vec<T, 4 * k>& b) {
     using dim::M, dim::N, dim::K;
     constexpr int pack = k / 4;

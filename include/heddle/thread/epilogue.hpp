@@ -76,6 +76,18 @@ struct AddScaled {
 template <class V>
 AddScaled(V, float) -> AddScaled<V>;
 
+/// Multiplies by a view: a scale for each column or for each row.
+template <class V>
+struct ScaleBy {
+  V factor;
+  HEDDLE_DEVICE float operator()(float sum, Position at) const {
+    return sum * Add<V>{factor}.read(at);
+  }
+  HEDDLE_DEVICE void prefetch(Position at) const { Add<V>{factor}.prefetch(at); }
+};
+template <class V>
+ScaleBy(V) -> ScaleBy<V>;
+
 template <Activation Kind>
 struct Activate {
   HEDDLE_DEVICE float operator()(float sum, Position) const { return activate<Kind>(sum); }

@@ -1,11 +1,11 @@
-// Reads 16 bytes from an address that is aligned to two bytes only, with aligned loads.
+// Reads 16 bytes from an address of any alignment, with aligned loads.
 #pragma once
 
 #include "heddle/arch/intrinsics.hpp"
 
 namespace heddle {
 
-/// The 16 bytes from byte `shift` (even, under 16) of `low` followed by `high`.
+/// The 16 bytes from byte `shift` (under 16) of `low` followed by `high`.
 HEDDLE_DEVICE Vec<u32, 4> shift_bytes(const Vec<u32, 4>& low, const Vec<u32, 4>& high, int shift) {
   // Selections, since indexing by `shift` would move the words to memory.
   u32 words[8] = {low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
@@ -16,11 +16,11 @@ HEDDLE_DEVICE Vec<u32, 4> shift_bytes(const Vec<u32, 4>& low, const Vec<u32, 4>&
   Vec<u32, 4> result;
   HEDDLE_UNROLL
   for (int i = 0; i < 4; ++i)
-    result[i] = arch::permute_bytes(words[i], words[i + 1], (shift & 2) != 0 ? 0x5432 : 0x3210);
+    result[i] = arch::permute_bytes(words[i], words[i + 1], 0x3210 + 0x1111 * (shift & 3));
   return result;
 }
 
-/// It touches up to 14 bytes on either side too, which must be readable. Unless `wanted`, it
+/// It touches up to 15 bytes on either side too, which must be readable. Unless `wanted`, it
 /// reads nothing and gives zeros.
 template <class T>
 HEDDLE_DEVICE Vec<T, 16 / sizeof(T)> load_unaligned(const T* address, bool wanted) {

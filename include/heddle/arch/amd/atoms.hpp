@@ -21,11 +21,11 @@ HEDDLE_FUNCTION constexpr auto interleaved(const D& tile) {
 template <class T, int Lanes, int Side, int Depth, int OperandValues, int OperandRun, int SumRun>
 struct SquareAtom {
   using Input = T;
-  using Sum = float;
+  using Sum = SumOf<T>;
   static constexpr int m = Side, n = Side, k = Depth;
   static constexpr int operand_values = OperandValues, operand_run = OperandRun;
   using Operand = Vec<T, OperandValues>;
-  using Sums = Vec<float, Side * Side / Lanes>;
+  using Sums = Vec<Sum, Side * Side / Lanes>;
 
   template <class Row, class Along, class D>
   HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
@@ -64,17 +64,33 @@ struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
   }
 };
 
+/// MFMA of i8. A lane holds `Values` of an operand: 4 on CDNA2, and 8 after it.
+template <int Side, int Values>
+struct MfmaI8 : SquareAtom<i8, 64, Side, 64 / Side * Values, Values, Values, 4> {
+  static constexpr AtomKind kind = AtomKind::mfma;
+  static constexpr int instructions = 1;
+
+  HEDDLE_DEVICE static void multiply(Vec<i32, Side * Side / 64>& c, const Vec<i8, Values>& a,
+                                     const Vec<i8, Values>& b) {
+    mfma_i8(c, a, b);
+  }
+};
+
 /// WMMA 16x16x16 of RDNA 3 or 4.
 template <class T, int Generation>
 struct Wmma : Choose<Generation == 3, SquareAtom<T, 32, 16, 16, 16, 16, 1>,
-                     SquareAtom<T, 32, 16, 16, 8, 4, 8>> {
+                     SquareAtom<T, 32, 16, 16, 8, 8 / sizeof(T), 8>> {
   static constexpr AtomKind kind = AtomKind::wmma;
   static constexpr int instructions = 1;
 
   template <int Values>
-  HEDDLE_DEVICE static void multiply(Vec<float, 8>& c, const Vec<T, Values>& a,
+  HEDDLE_DEVICE static void multiply(Vec<SumOf<T>, 8>& c, const Vec<T, Values>& a,
                                      const Vec<T, Values>& b) {
-    wmma_16x16x16(c, a, b);
+    if constexpr (sizeof(T) == 1) {
+      wmma_bytes(c, a, b);
+    } else {
+      wmma_16x16x16(c, a, b);
+    }
   }
 };
 

@@ -19,6 +19,12 @@ using f16x16 = _Float16 __attribute__((vector_size(32)));
 using bf16x4 = short __attribute__((vector_size(8)));
 using bf16x8 = short __attribute__((vector_size(16)));
 using bf16x16 = short __attribute__((vector_size(32)));
+using i32x1 = int;
+using i32x2 = int __attribute__((vector_size(8)));
+using i32x4 = int __attribute__((vector_size(16)));
+using i32x8 = int __attribute__((vector_size(32)));
+using i32x16 = int __attribute__((vector_size(64)));
+using i64x1 = long;
 
 constexpr AtomKind matrix_atom = describe(build_target).matrix_atom;
 
@@ -31,52 +37,78 @@ constexpr int raw_buffer_format = matrix_atom == AtomKind::mfma     ? 0x00020000
 }  // namespace heddle::amd::detail
 
 // c = builtin(a, b, c, ...). A macro, since g++ warns of functions that pass such wide vectors.
-#define HEDDLE_MULTIPLY(builtin, Operand, sums, ...)                                          \
-  c = bit_cast<Vec<float, sums>>(                                                             \
-      builtin(__builtin_bit_cast(detail::Operand, a), __builtin_bit_cast(detail::Operand, b), \
-              __builtin_bit_cast(detail::f32x##sums, c) __VA_OPT__(, ) __VA_ARGS__))
+#define HEDDLE_AS(Type, value) __builtin_bit_cast(detail::Type, value)
+#define HEDDLE_MULTIPLY(builtin, Operand, Sums, ...)                                   \
+  c = bit_cast<decltype(Vec(c))>(builtin(HEDDLE_AS(Operand, a), HEDDLE_AS(Operand, b), \
+                                         HEDDLE_AS(Sums, c) __VA_OPT__(, ) __VA_ARGS__))
 
 namespace heddle::amd {
 
 template <class T>
 HEDDLE_DEVICE void mfma_16x16x16(Vec<float, 4>& c, Vec<T, 4> a, Vec<T, 4> b) {
   if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16f16, f16x4, 4, 0, 0, 0);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16f16, f16x4, f32x4, 0, 0, 0);
   } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k, bf16x4, 4, 0, 0, 0);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k, bf16x4, f32x4, 0, 0, 0);
   }
 }
 
 template <class T>
 HEDDLE_DEVICE void mfma_32x32x8(Vec<float, 16>& c, Vec<T, 4> a, Vec<T, 4> b) {
   if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8f16, f16x4, 16, 0, 0, 0);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8f16, f16x4, f32x16, 0, 0, 0);
   } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8bf16_1k, bf16x4, 16, 0, 0, 0);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8bf16_1k, bf16x4, f32x16, 0, 0, 0);
   }
 }
 
 HEDDLE_DEVICE void mfma_16x16x4(Vec<float, 4>& c, float a, float b) {
-  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x4f32, f32x1, 4, 0, 0, 0);
+  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x4f32, f32x1, f32x4, 0, 0, 0);
 }
 
 HEDDLE_DEVICE void mfma_32x32x2(Vec<float, 16>& c, float a, float b) {
-  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x2f32, f32x1, 16, 0, 0, 0);
+  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x2f32, f32x1, f32x16, 0, 0, 0);
+}
+
+template <int Sums, int Values>
+HEDDLE_DEVICE void mfma_i8(Vec<i32, Sums>& c, Vec<i8, Values> a, Vec<i8, Values> b) {
+  if constexpr (Sums == 4 && Values == 4) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x16i8, i32x1, i32x4, 0, 0, 0);
+  } else if constexpr (Values == 4) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x8i8, i32x1, i32x16, 0, 0, 0);
+  } else if constexpr (Sums == 4) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x32_i8, i64x1, i32x4, 0, 0, 0);
+  } else {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x16_i8, i64x1, i32x16, 0, 0, 0);
+  }
 }
 
 template <class T, int Values>
 HEDDLE_DEVICE void wmma_16x16x16(Vec<float, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
   if constexpr (Values == 16 && Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32, f16x16, 8);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32, f16x16, f32x8);
   } else if constexpr (Values == 16) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32, bf16x16, 8);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32, bf16x16, f32x8);
   } else if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12, f16x8, 8);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12, f16x8, f32x8);
   } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12, bf16x8, 8);
+    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12, bf16x8, f32x8);
   }
 }
 
+template <class T, int Values>
+HEDDLE_DEVICE void wmma_bytes(Vec<i32, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
+  constexpr bool sign = Same<T, i8>;
+  if constexpr (Values == 16) {
+    c = bit_cast<Vec<i32, 8>>(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(
+        sign, HEDDLE_AS(i32x4, a), sign, HEDDLE_AS(i32x4, b), HEDDLE_AS(i32x8, c), false));
+  } else {
+    c = bit_cast<Vec<i32, 8>>(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(
+        sign, HEDDLE_AS(i32x2, a), sign, HEDDLE_AS(i32x2, b), HEDDLE_AS(i32x8, c), false));
+  }
+}
+
+#undef HEDDLE_AS
 #undef HEDDLE_MULTIPLY
 
 template <class V>
@@ -84,7 +116,9 @@ HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset) {
   const auto buffer = __builtin_amdgcn_make_buffer_rsrc(const_cast<void*>(base), 0, bytes,
                                                         detail::raw_buffer_format);
   const auto at = static_cast<int>(offset);
-  if constexpr (sizeof(V) == 2) {
+  if constexpr (sizeof(V) == 1) {
+    return bit_cast<V>(__builtin_amdgcn_raw_buffer_load_b8(buffer, at, 0, 0));
+  } else if constexpr (sizeof(V) == 2) {
     return bit_cast<V>(__builtin_amdgcn_raw_buffer_load_b16(buffer, at, 0, 0));
   } else if constexpr (sizeof(V) == 4) {
     return bit_cast<V>(__builtin_amdgcn_raw_buffer_load_b32(buffer, at, 0, 0));
@@ -155,6 +189,11 @@ HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum) {
   } else {
     return __builtin_amdgcn_sdot4(bit_cast<int>(a), bit_cast<int>(b), sum, false);
   }
+}
+
+HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum) {
+  return static_cast<int>(
+      __builtin_amdgcn_udot4(a.words[0], b.words[0], static_cast<u32>(sum), false));
 }
 
 HEDDLE_DEVICE u32 permute_bytes(u32 low, u32 high, u32 selector) {

@@ -30,15 +30,15 @@ inline void require_zero(int modifiers) {
 namespace heddle {
 
 // Vectors go in by reference and come out as Vec, since g++ warns of passing such wide ones.
-#define HEDDLE_MATRIX_BUILTIN(name, instruction, T, operand_bytes, sums)                      \
-  template <class Operand, class Sums, class... Modifiers>                                    \
-  Vec<float, sums> __builtin_amdgcn_##name(const Operand& a, const Operand& b, const Sums& c, \
-                                           Modifiers... modifiers) {                          \
-    static_assert(sizeof(Operand) == (operand_bytes));                                        \
-    (emulated::require_zero(modifiers), ...);                                                 \
-    auto d = bit_cast<Vec<float, (sums)>>(c);                                                 \
-    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b);               \
-    return d;                                                                                 \
+#define HEDDLE_MATRIX_BUILTIN(name, instruction, T, operand_bytes, sums)                         \
+  template <class Operand, class Sums, class... Modifiers>                                       \
+  Vec<SumOf<T>, sums> __builtin_amdgcn_##name(const Operand& a, const Operand& b, const Sums& c, \
+                                              Modifiers... modifiers) {                          \
+    static_assert(sizeof(Operand) == (operand_bytes));                                           \
+    (emulated::require_zero(modifiers), ...);                                                    \
+    auto d = bit_cast<Vec<SumOf<T>, (sums)>>(c);                                                 \
+    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b);                  \
+    return d;                                                                                    \
   }
 HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16f16, mfma_16x16x16, f16, 8, 4)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16bf16_1k, mfma_16x16x16, bf16, 8, 4)
@@ -46,11 +46,31 @@ HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x8f16, mfma_32x32x8, f16, 8, 16)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x8bf16_1k, mfma_32x32x8, bf16, 8, 16)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x4f32, mfma_16x16x4, float, 4, 4)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x2f32, mfma_32x32x2, float, 4, 16)
+HEDDLE_MATRIX_BUILTIN(mfma_i32_16x16x16i8, mfma_16x16x16, i8, 4, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_i32_32x32x8i8, mfma_32x32x8, i8, 4, 16)
+HEDDLE_MATRIX_BUILTIN(mfma_i32_16x16x32_i8, mfma_16x16x32, i8, 8, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_i32_32x32x16_i8, mfma_32x32x16, i8, 8, 16)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32, wmma_rdna3, f16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32, wmma_rdna3, bf16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32_gfx12, wmma_rdna4, f16, 16, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32_gfx12, wmma_rdna4, bf16, 16, 8)
 #undef HEDDLE_MATRIX_BUILTIN
+
+#define HEDDLE_BYTES_BUILTIN(name, instruction, operand_bytes)                                   \
+  template <class Operand, class Sums>                                                           \
+  Vec<i32, 8> __builtin_amdgcn_##name(bool a_signed, const Operand& a, bool b_signed,            \
+                                      const Operand& b, const Sums& c, bool clamp) {             \
+    static_assert(sizeof(Operand) == (operand_bytes));                                           \
+    emulated::require_zero(clamp || a_signed != b_signed ? 1 : 0);                               \
+    auto d = bit_cast<Vec<i32, 8>>(c);                                                           \
+    (a_signed                                                                                    \
+         ? emulated::multiply<i8, i32, 8>                                                        \
+         : emulated::multiply<u8, i32, 8>)(emulator::MatrixInstruction::instruction, d, &a, &b); \
+    return d;                                                                                    \
+  }
+HEDDLE_BYTES_BUILTIN(wmma_i32_16x16x16_iu8_w32, wmma_rdna3, 16)
+HEDDLE_BYTES_BUILTIN(wmma_i32_16x16x16_iu8_w32_gfx12, wmma_rdna4_bytes, 8)
+#undef HEDDLE_BYTES_BUILTIN
 
 inline emulated::Buffer __builtin_amdgcn_make_buffer_rsrc(void* base, int stride, u32 bytes,
                                                           int /*format*/) {
@@ -62,6 +82,7 @@ inline emulated::Buffer __builtin_amdgcn_make_buffer_rsrc(void* base, int stride
                                                        int scalar_offset, int /*caching*/) { \
     return emulated::load_buffer<Vec<u8, (bits) / 8>>(buffer, offset, scalar_offset);        \
   }
+HEDDLE_BUFFER_BUILTIN(8)
 HEDDLE_BUFFER_BUILTIN(16)
 HEDDLE_BUFFER_BUILTIN(32)
 HEDDLE_BUFFER_BUILTIN(64)
@@ -108,6 +129,10 @@ inline int __builtin_amdgcn_sudot4(bool a_signed, int a, bool b_signed, int b, i
 }
 inline int __builtin_amdgcn_sdot4(int a, int b, int sum, bool clamp) {
   return __builtin_amdgcn_sudot4(true, a, true, b, sum, clamp);
+}
+inline u32 __builtin_amdgcn_udot4(u32 a, u32 b, u32 sum, bool clamp) {
+  emulated::require_zero(clamp ? 1 : 0);
+  return static_cast<u32>(emulated::dot(a, false, b, false, static_cast<int>(sum)));
 }
 
 inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }

@@ -7,16 +7,21 @@
 
 namespace heddle::emulator {
 
-enum class Number : u8 { f16, bf16, f32 };
+enum class Number : u8 { f16, bf16, f32, i8, u8, i32 };
 
 enum class MatrixInstruction : u8 {
   mma_m16n8k8,
   mma_m16n8k16,
+  mma_m8n8k16,
+  mma_m16n8k32,
   mfma_16x16x16,
   mfma_32x32x8,
+  mfma_16x16x32,
+  mfma_32x32x16,
   mfma_16x16x4,
   mfma_32x32x2,
   wmma_rdna3,
+  wmma_rdna4_bytes,
   wmma_rdna4,
 };
 

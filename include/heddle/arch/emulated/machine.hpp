@@ -24,12 +24,15 @@ void run(const void* arguments) {
 template <class T>
 inline constexpr emulator::Number number = Same<T, f16>    ? emulator::Number::f16
                                            : Same<T, bf16> ? emulator::Number::bf16
+                                           : Same<T, i8>   ? emulator::Number::i8
+                                           : Same<T, u8>   ? emulator::Number::u8
+                                           : Same<T, i32>  ? emulator::Number::i32
                                                            : emulator::Number::f32;
 
 template <class T, class Sum>
 consteval emulator::Number sum_of() {
-  static_assert(Same<Sum, float> || (Same<Sum, f16> && Same<T, f16>),
-                "heddle: sums are float, or f16 for f16 operands");
+  static_assert(Same<Sum, SumOf<T>> || (Same<Sum, f16> && Same<T, f16>),
+                "heddle: sums are float, i32 for bytes, or f16 for f16 operands");
   return number<Sum>;
 }
 

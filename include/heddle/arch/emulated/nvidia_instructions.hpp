@@ -21,6 +21,14 @@ template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b) {
   emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k16, c, &a, &b);
 }
+template <class T>
+HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b) {
+  emulated::multiply<T>(emulator::MatrixInstruction::mma_m8n8k16, c, &a, &b);
+}
+template <class T>
+HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b) {
+  emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k32, c, &a, &b);
+}
 
 HEDDLE_DEVICE void named_barrier(int number, int threads) {
   emulated::machine->named_barrier(number, threads);
@@ -107,6 +115,8 @@ template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Cou
 HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate) {
   static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N % 8 == 0 && N <= 256, "heddle: wgmma's N is a multiple of 8 up to 256");
+  static_assert(sizeof(T) == 2 || !(TransposedA || TransposedB),
+                "heddle: wgmma transposes only 16-bit operands");
   emulated::machine->wgmma({emulated::number<T>, emulated::sum_of<T, Sum>(), N, a, b, TransposedA,
                             TransposedB, accumulate},
                            &c);

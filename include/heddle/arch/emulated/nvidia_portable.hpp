@@ -31,6 +31,9 @@ HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum) {
 HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum) {
   return emulated::dot(a.words[0], true, b.words[0], true, sum);
 }
+HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum) {
+  return emulated::dot(a.words[0], false, b.words[0], false, sum);
+}
 
 HEDDLE_DEVICE u32 permute_bytes(u32 low, u32 high, u32 selector) {
   return emulated::pick_bytes(low, high, selector, 4);

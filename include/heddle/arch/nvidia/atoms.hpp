@@ -5,65 +5,82 @@
 
 namespace heddle::nvidia {
 
-/// A 16x16 operand or sum is four 8x8 matrices. In each, a quad of lanes shares a row, and a lane
-/// holds a pair of neighbours. The matrices follow each other down first, or across first.
-template <class Row, class Column, bool DownFirst, class D>
+/// An operand or a sum is four matrices of eight rows. In each, a quad of lanes shares a row, and a
+/// lane holds `Run` neighbours. The matrices follow each other down first, or across first.
+template <class Row, class Column, bool DownFirst, int Run = 2, class D>
 HEDDLE_FUNCTION constexpr auto quads(const D& tile) {
   struct Down;
   struct Across;
   struct Quad;
   struct InQuad;
-  struct InPair;
-  return tile | split<Row, Down, Quad>(8_c) | split<Column, Across, InQuad>(8_c) |
-         split<InQuad, InQuad, InPair>(2_c) | merge<dim::Lane, Quad, InQuad>() |
+  struct InRun;
+  return tile | split<Row, Down, Quad>(8_c) | split<Column, Across, InQuad>(Int<4 * Run>{}) |
+         split<InQuad, InQuad, InRun>(Int<Run>{}) | merge<dim::Lane, Quad, InQuad>() |
          merge<dim::Value, Choose<DownFirst, Across, Down>, Choose<DownFirst, Down, Across>,
-               InPair>();
+               InRun>();
 }
 
-/// mma.sync, widened to 16x16x16 so that one ldmatrix fetches either operand.
-template <class T, class SumType = float>
+/// mma.sync, widened to 16x16 over 32 bytes of K so that one ldmatrix fetches either operand.
+template <class T, class SumType = SumOf<T>>
 struct Mma {
   using Input = T;
   using Sum = SumType;
   static constexpr AtomKind kind = AtomKind::mma;
-  static constexpr int m = 16, n = 16, k = 16;
+  static constexpr int per_word = 4 / sizeof(T);
+  static constexpr int m = 16, n = 16, k = 8 * per_word;
+  using Operand = Vec<T, 4 * per_word>;
 
   template <class Row, class Depth, class D>
   HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return quads<Row, Depth, true>(tile);
+    return quads<Row, Depth, true, per_word>(tile);
   }
   template <class Row, class Depth, class D>
   HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return quads<Row, Depth, false>(tile);
+    return quads<Row, Depth, false, per_word>(tile);
   }
   template <class Row, class Column, class D>
   HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
     return quads<Row, Column, true>(tile);
   }
 
-  HEDDLE_DEVICE static void multiply(Vec<Sum, 8>& c, const Vec<T, 8>& a, const Vec<T, 8>& b) {
+  HEDDLE_DEVICE static void multiply(Vec<Sum, 8>& c, const Operand& a, const Operand& b) {
     HEDDLE_UNROLL
-    for (int first = 0; first < 8; first += 4) {
-      auto half = c.template part<4>(first);
-      if constexpr (build_target == Target::sm_75) {
-        mma_m16n8k8(half, a.template part<4>(0), b.template part<2>(first));
-        mma_m16n8k8(half, a.template part<4>(4), b.template part<2>(first + 2));
-      } else {
-        mma_m16n8k16(half, a, b.template part<4>(first));
+    for (int half = 0; half < 2; ++half) {
+      auto sums = c.template part<4>(4 * half);
+      multiply_half(sums, a, b.template part<2 * per_word>(2 * per_word * half));
+      c.set_part(4 * half, sums);
+    }
+  }
+
+ private:
+  HEDDLE_DEVICE static void multiply_half(Vec<Sum, 4>& c, const Operand& a,
+                                          const Vec<T, 2 * per_word>& b) {
+    if constexpr (build_target == Target::sm_75 && sizeof(T) == 1) {
+      HEDDLE_UNROLL
+      for (int word = 0; word < 4; ++word) {
+        auto sums = c.template part<2>(word % 2 * 2);
+        mma_m8n8k16(sums, a.template part<4>(4 * word), b.template part<4>(word / 2 * 4));
+        c.set_part(word % 2 * 2, sums);
       }
-      c.set_part(first, half);
+    } else if constexpr (build_target == Target::sm_75) {
+      mma_m16n8k8(c, a.template part<4>(0), b.template part<2>(0));
+      mma_m16n8k8(c, a.template part<4>(4), b.template part<2>(2));
+    } else if constexpr (sizeof(T) == 1) {
+      mma_m16n8k32(c, a, b);
+    } else {
+      mma_m16n8k16(c, a, b);
     }
   }
 };
 
 /// One wave's share of eight columns of a wgmma. Four waves issue it together, for any number of
 /// such columns at once, and it reads both operands from shared memory while they go on.
-template <class T, class SumType = float>
+template <class T, class SumType = SumOf<T>>
 struct Wgmma {
   using Input = T;
   using Sum = SumType;
   static constexpr AtomKind kind = AtomKind::wgmma;
-  static constexpr int m = 16, n = 8, k = 16;
+  static constexpr int m = 16, n = 8, k = 32 / sizeof(T);
 
   template <class Row, class Column, class D>
   HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {

@@ -92,6 +92,9 @@ HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum) {
 HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum) {
   return __dp4a(static_cast<int>(a.words[0]), static_cast<int>(b.words[0]), sum);
 }
+HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum) {
+  return static_cast<int>(__dp4a(a.words[0], b.words[0], static_cast<u32>(sum)));
+}
 
 template <class T>
 HEDDLE_DEVICE Vec<T, 2> round_pair(float first, float second) {

@@ -18,6 +18,11 @@ template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b);
 template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b);
+/// The same for i8 or u8, with sums that wrap around. sm_75 has only the first.
+template <class T>
+HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b);
+template <class T>
+HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b);
 
 /// bar.sync: a barrier of `threads` threads, whole warps. Number 0 is block_sync's.
 HEDDLE_DEVICE void named_barrier(int number, int threads);
@@ -97,9 +102,9 @@ HEDDLE_DEVICE void grow_registers();
 /// The address within the shared window, as a wgmma matrix descriptor holds it.
 HEDDLE_DEVICE u32 shared_address(const void* shared);
 
-/// wgmma m64nNk16, with A and B given by matrix descriptors. N is 8 or a multiple of 16 up to 256;
-/// T and Sum are as for mma. `Transposed` operands are MN-major. Unless `accumulate`, c is
-/// overwritten. Only the first N / 2 of its values take part.
+/// wgmma m64nN over 32 bytes of K, with A and B given by matrix descriptors. N is 8 or a multiple
+/// of 16 up to 256; T and Sum are as for mma. `Transposed` operands are MN-major, and have 16 bits.
+/// Unless `accumulate`, c is overwritten. Only the first N / 2 of its values take part.
 template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
 HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate);
 HEDDLE_DEVICE void wgmma_fence();

@@ -54,6 +54,28 @@ HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b){
     HEDDLE_MMA("m16n8k16", "{%2, %3, %4, %5}, {%6, %7}", "{%4, %5, %6, %7}, {%8, %9}",
                "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]),
                "r"(b.words[1]))}
+#define HEDDLE_MMA_BYTES(shape, operands, ...)                                                \
+  if constexpr (Same<T, i8>) {                                                                \
+    asm volatile("mma.sync.aligned." shape ".row.col.s32.s8.s8.s32 " operands : __VA_ARGS__); \
+  } else {                                                                                    \
+    asm volatile("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands : __VA_ARGS__); \
+  }
+
+// clang-format off
+template <class T>
+HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b) {
+  HEDDLE_MMA_BYTES("m8n8k16", "{%0, %1}, {%2}, {%3}, {%0, %1};",
+                   "+r"(c[0]), "+r"(c[1]) : "r"(a.words[0]), "r"(b.words[0]))
+}
+
+template <class T>
+HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b) {
+  HEDDLE_MMA_BYTES("m16n8k32", "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};",
+                   "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+                   : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),
+                     "r"(b.words[0]), "r"(b.words[1]))
+}
+// clang-format on
 
 HEDDLE_DEVICE void named_barrier(int number, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
@@ -84,6 +106,7 @@ HEDDLE_DEVICE void copy_async_wait() {
 #undef HEDDLE_LDMATRIX
 #undef HEDDLE_MMA
 #undef HEDDLE_MMA_F32
+#undef HEDDLE_MMA_BYTES
 #undef HEDDLE_CP_ASYNC
 
 }  // namespace heddle::nvidia

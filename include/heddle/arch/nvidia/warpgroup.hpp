@@ -37,21 +37,29 @@
 #define HEDDLE_BIND_r(i) , "+r"(c.words[i])
 #define HEDDLE_UNWRAP(...) __VA_ARGS__
 #define HEDDLE_WGMMA(...) HEDDLE_WGMMA_NUMBERED(__VA_ARGS__)
+// Only the instructions for floats take signs and transpositions.
+#define HEDDLE_FLOATS(at_trans_a, at_trans_b) ", 1, 1, %" #at_trans_a ", %" #at_trans_b
+#define HEDDLE_INTEGERS(at_trans_a, at_trans_b)
 // The five inputs are numbered on from the accumulator's registers, so A's number is their count.
-#define HEDDLE_WGMMA_NUMBERED(n, types, kind, at_a, at_b, at_keep, at_trans_a, at_trans_b)      \
+#define HEDDLE_WGMMA_NUMBERED(n, form, kind, tail, at_a, at_b, at_keep, at_trans_a, at_trans_b) \
   asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #at_keep ", 0;\n"                       \
-               "wgmma.mma_async.sync.aligned.m64n" #n "k16." types                              \
-               " {%0" HEDDLE_TO_##at_a(HEDDLE_OPERAND) "}, %" #at_a ", %" #at_b ", keep, 1, 1, %"  \
-               #at_trans_a ", %" #at_trans_b "; }"                                              \
+               "wgmma.mma_async.sync.aligned.m64n" #n form                                      \
+               " {%0" HEDDLE_TO_##at_a(HEDDLE_OPERAND) "}, %" #at_a ", %" #at_b ", keep"        \
+               tail(at_trans_a, at_trans_b) "; }"                                               \
                : "+" #kind(c.words[0]) HEDDLE_TO_##at_a(HEDDLE_BIND_##kind)                     \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposedA}), "n"(int{TransposedB}))
-#define HEDDLE_SHAPE(n, after_f32, after_f16)                       \
-  if constexpr (N == (n) && Same<Sum, f16>)                         \
-    HEDDLE_WGMMA(n, "f16.f16.f16", r, HEDDLE_UNWRAP after_f16);     \
-  else if constexpr (N == (n) && Same<T, f16>)                      \
-    HEDDLE_WGMMA(n, "f32.f16.f16", f, HEDDLE_UNWRAP after_f32);     \
-  else if constexpr (N == (n))                                      \
-    HEDDLE_WGMMA(n, "f32.bf16.bf16", f, HEDDLE_UNWRAP after_f32);
+#define HEDDLE_SHAPE(n, after_wide, after_f16)                                          \
+  if constexpr (N != (n)) {                                                             \
+  } else if constexpr (Same<Sum, f16>)                                                  \
+    HEDDLE_WGMMA(n, "k16.f16.f16.f16", r, HEDDLE_FLOATS, HEDDLE_UNWRAP after_f16);      \
+  else if constexpr (Same<T, f16>)                                                      \
+    HEDDLE_WGMMA(n, "k16.f32.f16.f16", f, HEDDLE_FLOATS, HEDDLE_UNWRAP after_wide);     \
+  else if constexpr (Same<T, bf16>)                                                     \
+    HEDDLE_WGMMA(n, "k16.f32.bf16.bf16", f, HEDDLE_FLOATS, HEDDLE_UNWRAP after_wide);   \
+  else if constexpr (Same<T, i8>)                                                       \
+    HEDDLE_WGMMA(n, "k32.s32.s8.s8", r, HEDDLE_INTEGERS, HEDDLE_UNWRAP after_wide);     \
+  else                                                                                  \
+    HEDDLE_WGMMA(n, "k32.s32.u8.u8", r, HEDDLE_INTEGERS, HEDDLE_UNWRAP after_wide);
 
 namespace heddle::nvidia {
 
