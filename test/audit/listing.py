@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 # Each pattern matches a whole opcode, of AMD or of NVIDIA.
-MATRIX = r"v_mfma_.*|v_wmma_.*|HG?MMA.*"
-DOT = r"v_dot2.*|v_(pk_|dual_)?fma(c|_mix)?_f32.*|FFMA2?"
+MATRIX = r"v_mfma_.*|v_wmma_.*|[HI]G?MMA.*"
+DOT = r"v_dot[24].*|v_(pk_|dual_)?fma(c|_mix)?_f32.*|FFMA2?"
 GLOBAL_LOAD = r"(buffer|global|flat)_load.*|LDG(STS)?\..*|LD(\..*)?|UTMALDG.*"
 WIDE_LOAD = r"(buffer|global)_load_(dwordx4|b128)|LDG.*\.128.*|UTMALDG.*"
 SHARED_READ = r"ds_(read|load).*|LDS.*"

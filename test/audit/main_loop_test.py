@@ -1,6 +1,6 @@
 """What the real compilers make of the default GEMMs. It prints the counts of docs/targets.md.
 
-Each target has the planner's choices for f16, and the device op's default for another type or
+Each target has the planner's choices for f16 and i8, and the device op's default for another type or
 layout. With HEDDLE_AUDIT_ALL set, it has both for every type and layout.
 """
 
@@ -16,6 +16,7 @@ from audit.listing import Code, count, innermost, opcodes
 FORMS = list(itertools.product(["f16", "bf16", "f32"], ["nt", "nn", "tn", "tt"]))
 MULTIPLY = f"{listing.MATRIX}|{listing.DOT}"
 FMA = r"v_(pk_|dual_)?fma.*|FFMA2?"
+ALIKE = ("sm_86", "sm_89", "sm_100", "sm_120")  # to sm_80, in how they multiply bytes
 
 
 def cases(targets: list[str]) -> list[Case]:
@@ -25,11 +26,22 @@ def cases(targets: list[str]) -> list[Case]:
     turns = [Case("op", t, *FORMS[(5 * i + 1) % len(FORMS)]) for i, t in enumerate(targets)]
     plain = [Case("runtime", target, "f16", "nt") for target in targets]
     transposed = [Case("runtime", t, "f16", "nn") for t in targets if t.startswith("gfx")]
-    return plain + transposed + turns
+    in_bytes = [Case("runtime", t, "i8", "nt") for t in targets if t not in ALIKE]
+    return plain + transposed + turns + in_bytes + [Case("runtime", "gfx942", "u8", "nt")]
 
 
 def intended(case: Case, atom: str) -> str:
     """The instruction that should do all the multiplying."""
+    if case.dtype == "u8" and atom == "mfma":
+        return r"v_dot4_u32_u8"
+    if case.dtype == "i8":
+        return {
+            "mma": r"IMMA\.\d+\.S8\.S8",
+            "wgmma": r"IGMMA\.\w+\.S8\.S8",
+            "mfma": r"v_mfma_i32_\w+i8",
+            "wmma": r"v_wmma_i32_\w+_iu8",
+            "dlops": r"v_dot4c?_i32_i8.*",
+        }[atom]
     if case.dtype == "f32" or (case.dtype == "bf16" and case.target in ("sm_75", "gfx1030")):
         return FMA
     if case.target == "gfx90a":  # whose 16-bit MFMAs flush subnormals

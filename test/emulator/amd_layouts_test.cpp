@@ -31,6 +31,12 @@ TEST(AmdLayouts, MatchTheCalculator) {
       {"cdna3/v_mfma_f32_32x32x8_f16.csv", mfma_32x32x8},
       {"cdna3/v_mfma_f32_16x16x4_f32.csv", mfma_16x16x4},
       {"cdna3/v_mfma_f32_32x32x2_f32.csv", mfma_32x32x2},
+      {"cdna2/v_mfma_i32_16x16x16i8.csv", mfma_16x16x16},
+      {"cdna2/v_mfma_i32_32x32x8i8.csv", mfma_32x32x8},
+      {"cdna3/v_mfma_i32_16x16x32_i8.csv", mfma_16x16x32},
+      {"cdna3/v_mfma_i32_32x32x16_i8.csv", mfma_32x32x16},
+      {"rdna3/v_wmma_i32_16x16x16_iu8.csv", wmma_rdna3},
+      {"rdna4/v_wmma_i32_16x16x16_iu8.csv", wmma_rdna4_bytes},
       {"rdna3/v_wmma_f32_16x16x16_f16.csv", wmma_rdna3},
       {"rdna4/v_wmma_f32_16x16x16_f16.csv", wmma_rdna4},
   };

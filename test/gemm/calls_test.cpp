@@ -42,6 +42,20 @@ TEST(BadCall, ShapesAndTypes) {
   expect_refusal({negative, b, c}, "negative extent");
 }
 
+TEST(BadCall, Bytes) {
+  const Tensor a = shaped({4, 8}, {}, DataType::i8), b = shaped({8, 6}, {}, DataType::i8);
+  const Tensor exact = shaped({4, 6}, {}, DataType::i32), six = shaped({6}, {}, DataType::f32);
+  expect_refusal({a, shaped({8, 6}, {}, DataType::u8), exact}, "a is i8 but b is u8");
+  for (const GemmOptions& options : {GemmOptions{.alpha = 2},
+                                     {.beta = 1},
+                                     {.scale = six},
+                                     {.bias = six},
+                                     {.activation = Activation::relu}})
+    expect_refusal({a, b, exact, options}, "holds the exact sums");
+  expect_refusal({a, b, shaped({4, 6}), {.row_scale = six}}, "the row scale is f32 [6]");
+  expect_refusal({shaped({4, 8}), shaped({8, 6}), exact}, "c is i32");
+}
+
 TEST(BadCall, Options) {
   const Tensor a = shaped({4, 8}), b = shaped({8, 6}), c = shaped({4, 6});
   const Tensor sizes = shaped({3}, {}, DataType::i32);

@@ -121,6 +121,17 @@ class Options(ArrayTest):
         a, b = self.random(24, 16, dtype=np.float32), self.random(16, 8, dtype=np.float32)
         self.assert_product(heddle.matmul(a, b), a, b)
 
+    def test_bytes(self) -> None:
+        a, b = np.random.default_rng(1).integers(-128, 128, (2, 24, 32), np.int8)
+        sums = a.astype(np.int32) @ b.T.astype(np.int32)
+        np.testing.assert_array_equal(heddle.matmul(a, b.T), sums, strict=True)
+        scale, row_scale = np.float32(2) ** -np.random.default_rng(2).integers(
+            3, 6, (2, 24), np.int8
+        )
+        result = heddle.matmul(a, b.T, scale=scale, row_scale=row_scale, out_dtype=np.int8)
+        expected = np.rint(sums * scale * row_scale[:, None]).clip(-128, 127).astype(np.int8)
+        np.testing.assert_array_equal(result, expected, strict=True)
+
     @unittest.skipUnless(ml_dtypes, "needs ml_dtypes")
     def test_bfloat16(self) -> None:
         a, b = (self.random(*shape, dtype=ml_dtypes.bfloat16) for shape in ((24, 16), (16, 8)))
@@ -243,7 +254,7 @@ class BadCalls(ArrayTest):
             (TypeError, "b cannot be read in place", {"b": b.astype(">f2")}),
             (TypeError, "mask", {"b": np.ma.masked_less(b, 0)}),
             (TypeError, "out_dtype is float64", {"out_dtype": np.float64}),
-            (TypeError, "out_dtype is bf16, but a is f16", {"out_dtype": "bfloat16"}),
+            (TypeError, "out_dtype is bfloat16, but a is f16", {"out_dtype": "bfloat16"}),
             (TypeError, "out_dtype is f32, but out is f16", {"out_dtype": "f32", "out": out}),
             (heddle.Error, "no scalars", {"a": self.random()}),
             (heddle.Error, r"disagree.*\(16, 16\).*\(8, 16\)", {"b": b.T}),

@@ -198,23 +198,21 @@ constexpr bool is_gemm() {
   using Input = typename A::Element;
   constexpr bool named = is_matrix<A, M, K> && is_matrix<B, N, K> && is_matrix<C, M, N>;
   using Output = typename C::Element;
-  constexpr bool typed =
-      Same<Input, typename B::Element> &&
-      (OneOf<Input, i8, u8> ? OneOf<Output, f16, bf16, f32, i8, u8, i32>
-                            : OneOf<Input, f16, bf16, f32> && OneOf<Output, f16, bf16, f32>);
+  constexpr bool typed = OneOf<Input, f16, bf16, f32, i8, u8> && Same<Input, typename B::Element>;
+  constexpr bool storable =
+      OneOf<Output, f16, bf16, f32> || (OneOf<Input, i8, u8> && OneOf<Output, i8, u8, i32>);
   constexpr bool exact = !Same<Output, i32> || Same<Epilogue, Chain<>>;
   static_assert(
       named,
       "heddle: a GEMM takes global views a[M, K], b[N, K] and c[M, N], named from heddle::dim");
-  static_assert(typed,
-                "heddle: a and b share one of the types f16, bf16, f32, i8 and u8; c is a float, "
-                "or for bytes also i8, u8 or i32");
+  static_assert(typed, "heddle: a and b share one of the types f16, bf16, f32, i8 and u8");
+  static_assert(storable, "heddle: c is a float, or if a and b are bytes it may be i8, u8 or i32");
   static_assert(exact, "heddle: an i32 output holds the exact sums, and takes no epilogue");
   constexpr bool writable = requires(C c, typename C::Element* data) { data = c.data(); };
   constexpr bool callable = requires(const Epilogue epilogue) { epilogue(0.0F, Position{}); };
   static_assert(writable, "heddle: the output c is read-only");
   static_assert(callable, "heddle: an epilogue needs float operator()(float, Position) const");
-  return named && typed && exact && writable && callable;
+  return named && typed && storable && exact && writable && callable;
 }
 }  // namespace detail
 
