@@ -63,7 +63,7 @@ void check_types(const GemmProblem& problem) {
   if (problem.c.type == DataType::i32 && has_epilogue(problem.options)) {
     throw Error(
         "c is i32, which holds the exact sums and takes no alpha, beta, scale, bias, activation, "
-        "residual or functor: give it another type");
+        "residual or functor: give it another type (in Python, by out_dtype)");
   }
   if (problem.options.f16_sums && input != DataType::f16)
     throw Error(fmt::format("f16 sums need f16 inputs, not {}", name_of(input)));

@@ -31,7 +31,7 @@ DataType parse_out_dtype(nb::handle dtype, DataType input) {
   }
   throw nb::type_error(
       fmt::format("out_dtype is {}, but a is {}, so it must be {}", name, name_of(input),
-                  is_byte(input) ? "int32, int8, uint8, float16, bfloat16 or float32"
+                  is_byte(input) ? "int32, int8, uint8, float16, bfloat16 or float32, spelled so"
                                  : "float32 or the inputs' type")
           .c_str());
 }

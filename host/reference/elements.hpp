@@ -46,7 +46,7 @@ HEDDLE_FUNCTION u64 hash(u64 seed, i64 counter) {
 
 enum class Data {
   random,  ///< uniform in (-1, 1) with full mantissas, and never zero or subnormal; any byte
-  signs,   ///< +1 and -1, whose sums are exact in any order and rounding; in u8, 1 and 0
+  signs,   ///< +1 and -1, whose sums are exact in any order and rounding; in u8, a few 1 among 0
 };
 
 /// With `Data::signs`, the product at k cancels the one at k + this, in blocks of twice this. No
@@ -60,14 +60,16 @@ struct Pattern {
   u64 seed = 0;
   i64 k_stride = 0;      ///< 0 if the signs do not repeat along K
   bool negates = false;  ///< whether they repeat negated, as in one of the two operands
+  u32 one_in = 2;        ///< u8 cannot cancel, so its ones are rare enough that a sum fits a byte
 
   /// The element at an offset from the tensor's pointer, whose index along K is `k`.
   HEDDLE_FUNCTION float at(i64 offset, i64 k = 0) const {
+    if (data == Data::signs && format == Format::u8)
+      return hash(seed, offset) % one_in == 0 ? 1 : 0;
     if (data == Data::signs) {
       const bool repeats = k_stride != 0 && k / cancel_distance % 2 == 1;
       const bool negative = hash(seed, repeats ? offset - cancel_distance * k_stride : offset) & 1;
-      const float below = format == Format::u8 ? 0 : -1;
-      return negative != (repeats && negates) ? below : 1;
+      return negative != (repeats && negates) ? -1.0F : 1.0F;
     }
     const u64 random = hash(seed, offset);
     if (is_integer(format))

@@ -129,7 +129,14 @@ void* Scratch::data(std::int64_t copy) const {
 }
 
 Pattern Scratch::pattern(Data data, std::uint64_t seed, bool negates) const {
-  return {format_, data, seed, k_stride_, negates};
+  constexpr double usual_sum = 60;
+  double one_in = 2;
+  for (const Layout::Dimension& dimension : std::span(layout_.dimensions, layout_.rank)) {
+    if (dimension.is_k)
+      one_in =
+          std::max(one_in, std::ceil(std::sqrt(static_cast<double>(dimension.extent) / usual_sum)));
+  }
+  return {format_, data, seed, k_stride_, negates, static_cast<u32>(one_in)};
 }
 
 void Scratch::fill(const Pattern& pattern) const {

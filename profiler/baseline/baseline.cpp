@@ -119,7 +119,8 @@ Baseline loop_of_calls(const Blas& blas, const Trial& trial, const Stopwatch& st
 Baseline fastest_verified(const Blas& blas, Trial& trial, const Stopwatch& stopwatch) {
   std::vector<std::function<Baseline()>> ways{
       [&] { return loop_of_calls(blas, trial, stopwatch); }};
-  if (trial.problem().options.grouping != Grouping::none) {
+  // The grouped call has no integer types.
+  if (trial.problem().options.grouping != Grouping::none && !is_byte(trial.problem().a.type)) {
     ways.emplace_back([&] {
       const BlasRun run = blas.grouped(trial.products(), calls_of(trial.products()));
       return Baseline{"the grouped call, outside a graph", {run, /*capturable=*/false}};

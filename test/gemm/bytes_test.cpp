@@ -137,6 +137,14 @@ TEST(ByteAtoms, OtherThanTheDefault) {
     verify(default_device(), shape, {"64x64x128"}, {.atom = AtomKind::mma});
 }
 
+/// Random u8 saturate every output, so the first pass must not.
+TEST(KnownBytes, VerificationSeesThroughSaturation) {
+  const Tensor square(nullptr, DataType::u8, {32, 32}), wide(nullptr, DataType::u8, {32, 4096});
+  reference::Trial trial(default_device(), {wide, wide.transposed(), square});
+  const auto saturate = [&] { default_device().fill(trial.problem().c.data, 255, 32 * 32); };
+  EXPECT_FALSE(trial.verify(saturate).correct());
+}
+
 TEST(KnownBytes, RoundToEvenAndSaturate) {
   const DeviceArray<i8> a({1, 10}), b({1, 5, 7, -5, 0, 0, 0, 0, 0, 0, 100, -100}),
       c(repeated(6, 9));

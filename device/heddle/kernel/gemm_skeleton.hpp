@@ -58,7 +58,7 @@ struct GemmSkeleton {
   HEDDLE_DEVICE void prefetch_epilogue(const Work& work) const {
     constexpr bool row_major = !Same<typename C::Layout::Unit, dim::M>;
     constexpr TileShape tile = Geometry.config.tile;
-    constexpr int line = 128 / sizeof(typename A::Element),
+    constexpr int line = 128 / sizeof(typename C::Element),
                   across = ceil_div(row_major ? tile.n : tile.m, line);
     HEDDLE_UNROLL
     for (int first = 0; first < across * (row_major ? tile.m : tile.n); first += Gemm::threads) {

@@ -11,7 +11,7 @@ template <Number Kind>
 struct Repack {
   using Arguments = RepackArguments;
   static constexpr int threads = Arguments::threads;
-  static constexpr int min_blocks = 4;
+  static constexpr int min_blocks = is_byte(Kind) ? 3 : 4;  // gathering bytes takes more registers
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     arch::release_later_kernels();
