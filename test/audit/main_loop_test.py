@@ -1,7 +1,7 @@
 """What the real compilers make of the default GEMMs. It prints the counts of docs/targets.md.
 
-Each target has the planner's choices for f16 and i8, and the device op's default for another type or
-layout. With HEDDLE_AUDIT_ALL set, it has both for every type and layout.
+Each target has the planner's choices for f16 and i8, and the device op's default for another type
+or layout. With HEDDLE_AUDIT_ALL set, it has both for every type and layout.
 """
 
 import itertools
