@@ -96,7 +96,7 @@ std::vector<Kernel> every_kernel(const MenuRequest& request) {
 GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
   Config config = request.base;
   config.tile = kernel.tile;
-  if (!request.tile && !complete(config, request.target, request.format).gathers_bytes())
+  if (!request.tile && !GemmGeometry{config, request.target, request.format}.gathers_bytes())
     config.tile.k = kernel.tile.k * 2 / bytes_of(request.format.input);
   config.cluster = {1, 1};
   config.split = kernel.split == none ? 1 : 2;

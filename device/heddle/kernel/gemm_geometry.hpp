@@ -22,7 +22,7 @@ struct GemmGeometry {
   /// Each short vector then takes registers on its way, so a tile has no more of them than one of
   /// f16.
   HEDDLE_FUNCTION constexpr bool gathers_bytes() const {
-    return is_byte(format.input) && lesser(config.align.a, config.align.b) < 4;
+    return is_byte(format.input) && !specialised() && lesser(config.align.a, config.align.b) < 4;
   }
 
   HEDDLE_FUNCTION constexpr int columns() const {

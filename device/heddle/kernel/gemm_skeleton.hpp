@@ -56,7 +56,7 @@ struct GemmSkeleton {
 
   /// Asks for what the epilogue will read, at one place in each cache line if it lies as c does.
   HEDDLE_DEVICE void prefetch_epilogue(const Work& work) const {
-    constexpr bool row_major = !Same<typename C::Layout::Unit, dim::M>;
+    constexpr bool row_major = is_row_major<C>;
     constexpr TileShape tile = Geometry.config.tile;
     constexpr int line = 128 / sizeof(typename C::Element),
                   across = ceil_div(row_major ? tile.n : tile.m, line);

@@ -7,9 +7,6 @@
 
 namespace heddle {
 
-template <class C>
-inline constexpr bool is_row_major = !Same<typename C::Layout::Unit, dim::M>;
-
 namespace detail {
 template <class Sum>
 using Four = Vec<Sum, 4>;

@@ -16,10 +16,9 @@ class TileWriter {
   static constexpr int wave_columns = Values::columns * Values::atom_n;
   static constexpr int width = piece_width(wave_columns, Values::atom_n, sizeof(T));
   static constexpr int pieces_across = ceil_div(wave_columns, width);
-  static constexpr bool row_major = !Same<typename V::Layout::Unit, dim::M>;
 
  public:
-  using Staging = MatrixTile<T, dim::M, dim::N, Values::atom_m, width, row_major>;
+  using Staging = MatrixTile<T, dim::M, dim::N, Values::atom_m, width, is_row_major<V>>;
   static constexpr int pieces = Values::rows * pieces_across;
 
   /// `aligned`: the output's vectors of 16 bytes are whole and aligned.

@@ -14,6 +14,10 @@ struct Position {
   int batch2 = 0;
 };
 
+/// Whether a view of the output is walked along N.
+template <class C>
+inline constexpr bool is_row_major = !Same<typename C::Layout::Unit, dim::M>;
+
 /// The position as an index of a view that has any of its dimensions, and perhaps those of `more`.
 template <class V, class More = decltype(at<>())>
 HEDDLE_FUNCTION constexpr auto index_in(const Position& p, const More& more = {}) {

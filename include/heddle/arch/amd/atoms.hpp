@@ -46,7 +46,6 @@ struct SquareAtom {
 template <class T, int Side, bool Widened = false>
 struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
   static constexpr AtomKind kind = AtomKind::mfma;
-  static constexpr int instructions = Widened ? 4 : 1;
 
   HEDDLE_DEVICE static void multiply(Vec<float, Side * Side / 64>& c, const Vec<T, 4>& a,
                                      const Vec<T, 4>& b) {
@@ -68,7 +67,6 @@ struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
 template <int Side, int Values>
 struct MfmaI8 : SquareAtom<i8, 64, Side, 64 / Side * Values, Values, Values, 4> {
   static constexpr AtomKind kind = AtomKind::mfma;
-  static constexpr int instructions = 1;
 
   HEDDLE_DEVICE static void multiply(Vec<i32, Side * Side / 64>& c, const Vec<i8, Values>& a,
                                      const Vec<i8, Values>& b) {
@@ -81,7 +79,6 @@ template <class T, int Generation>
 struct Wmma : Choose<Generation == 3, SquareAtom<T, 32, 16, 16, 16, 16, 1>,
                      SquareAtom<T, 32, 16, 16, 8, 8 / sizeof(T), 8>> {
   static constexpr AtomKind kind = AtomKind::wmma;
-  static constexpr int instructions = 1;
 
   template <int Values>
   HEDDLE_DEVICE static void multiply(Vec<SumOf<T>, 8>& c, const Vec<T, Values>& a,
@@ -103,7 +100,6 @@ struct Stacked {
   using Sum = typename Base::Sum;
   static constexpr AtomKind kind = Base::kind;
   static constexpr int m = Base::m * RepeatM, n = Base::n * RepeatN, k = Base::k * RepeatK;
-  static constexpr int instructions = Base::instructions * RepeatM * RepeatN * RepeatK;
 
   template <class Row, class Depth, class D>
   HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
