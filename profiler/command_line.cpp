@@ -71,10 +71,14 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
              into(gemm.group_m, parse_sizes));
   add_reader(app, "--group-k", "K1,K2,...", "In place of --k: groups of terms, each with its own C",
              into(gemm.group_k, parse_sizes));
-  add_reader(app, "--dtype", "T", "f16 (default), bf16, f32, i8 or u8",
-             into(gemm.dtype, parse_gemm_type));
+  add_reader(
+      app, "--dtype", "T",
+      "f16 (default), bf16, f32, tf32, f64, i8, u8, u4, e4m3, e5m2, e4m3fnuz, e5m2fnuz or w4a16",
+      into(gemm.dtype, parse_gemm_type));
+  add_reader(app, "--b-dtype", "T", "The other kind of fp8 for B",
+             into(gemm.b_dtype, parse_data_type));
   add_reader(app, "--out-dtype", "T",
-             "The inputs' type (default) or f32; for bytes, i32 (default) or any",
+             "By default the inputs' type; i32 for integers, bf16 for fp8, f16 for w4a16",
              into(gemm.out_dtype, parse_data_type));
   add_reader(app, "--layout", "XY", "nn, nt (default), tn or tt; t stores A, then B, transposed",
              into(gemm.layout, parse_layout));
@@ -92,6 +96,15 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
   add_reader(app, "--activation", "F", "relu, relu6, gelu, gelu_tanh or silu",
              into(gemm.options.activation, parse_activation));
   app.add_flag("--residual", gemm.residual, "Add a matrix after the activation");
+  app.add_flag("--sparse", gemm.sparse, "A is 2:4 sparse");
+  app.add_flag("--block-scales", gemm.block_scales,
+               "fp8 has scales for 1x128 of A and 128x128 of B");
+  add_reader(app, "--zero-points", "Z", "u4 has one for each row (default) or tensor, or none",
+             into(gemm.zero_points, parse_zero_points));
+  add_reader(app, "--group-size", "G", "w4a16 has a scale for each 32, 64 or 128 (default) of K",
+             into(gemm.group_size, parse_count));
+  app.add_flag("--act-order", gemm.act_order, "w4a16 takes K in another order");
+  app.add_flag("--fast-fp8-sums", gemm.options.fast_fp8_sums, "Allow sums of fp8 in 14 bits");
   app.add_flag("--f16-sums", gemm.options.f16_sums, "Allow sums in f16");
   app.add_flag("--flush-subnormals", gemm.options.flush_subnormals,
                "Allow subnormal inputs to count as zero");
@@ -100,7 +113,6 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
              into(gemm.plan.atom, parse_atom));
   add_reader(app, "--choice", "NAME", "Force a plan that --explain names",
              into(gemm.plan.choice, parse_name));
-  app.add_flag_callback("--sparse", [] { throw Error("--sparse is not supported"); })->group("");
   return app;
 }
 

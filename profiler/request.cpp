@@ -7,6 +7,7 @@
 
 #include "reference/scratch.hpp"
 #include "types/activation_name.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -31,7 +32,8 @@ struct Matrices {
 Tensor tensor_of(const Matrices& shape, const void* data, DataType type) {
   const std::int64_t length = shape.transposed ? shape.rows : shape.columns;
   const std::int64_t lines = shape.transposed ? shape.columns : shape.rows;
-  const std::int64_t pitch = shape.pitch.value_or(std::max<std::int64_t>(length, 1));
+  const std::int64_t pitch = shape.pitch.value_or(
+      round_up(std::max<std::int64_t>(length, 1), type == DataType::u4 ? 2 : 1));
   if (pitch < length) {
     throw Error(fmt::format("{} {} is less than the length of a row, {}", shape.pitch_option, pitch,
                             length));
@@ -56,6 +58,59 @@ Grouping grouping_of(const GemmRequest& request) {
   return request.group_k.empty() ? Grouping::none : Grouping::k;
 }
 
+DataType input_type(const GemmRequest& request) {
+  if (request.dtype == "w4a16")
+    return request.out_dtype == DataType::bf16 ? DataType::bf16 : DataType::f16;
+  return request.dtype == "tf32" ? DataType::f32 : parse_data_type(request.dtype);
+}
+
+/// Turns plain operands into what the packers make, and adds what their format needs besides.
+void add_format(const GemmRequest& request, GemmProblem& problem) {
+  auto& [a, b, c, options] = problem;
+  const i64 m = from_end(a, 2), k = from_end(a, 1), n = from_end(b, 1);
+  const bool weights = request.dtype == "w4a16";
+  if (!weights && (request.group_size || request.act_order))
+    throw Error("--group-size and --act-order need --dtype w4a16");
+  if (a.type != DataType::u4 && !request.zero_points.empty())
+    throw Error("--zero-points needs --dtype u4");
+  const auto beside = [](const Tensor& operand, i64 rows, i64 columns, DataType type,
+                         bool by_columns = false) {
+    const auto count = operand.rank > 2 ? std::optional(operand.extents[0]) : std::nullopt;
+    return tensor_of({count, rows, columns, by_columns,
+                      round_up(std::max<i64>(by_columns ? rows : columns, 1), by_columns ? 4 : 1)},
+                     nullptr, type);
+  };
+  options.tf32 = request.dtype == "tf32";
+  if (a.type == DataType::u4 && request.zero_points != "none") {
+    options.a_zero_points =
+        Tensor(nullptr, DataType::u8, {request.zero_points == "tensor" ? 1 : m});
+    options.b_zero_points =
+        Tensor(nullptr, DataType::u8, {request.zero_points == "tensor" ? 1 : n});
+  }
+  if (request.block_scales) {
+    options.a_block_scales = beside(a, m, ceil_div(k, 128), DataType::f32);
+    options.b_block_scales =
+        beside(b, ceil_div(n, 128), ceil_div(k, 128), DataType::f32).transposed();
+  }
+  if (request.sparse) {
+    if (request.layout[0] == 't' || request.lda)
+      throw Error("a sparse A is packed, so it has no --layout t and no --lda");
+    options.a_metadata = beside(a, m, ceil_div(k, 32), DataType::i32, true);
+    a = beside(a, m, round_up(2 * ceil_div(k, 4), 8), a.type);
+    a.extents.at(a.rank - 1) = 2 * ceil_div(k, 4);
+  }
+  if (weights) {
+    const i64 group = request.group_size.value_or(128), depth = round_up(k, 32);
+    if (group != 32 && group != 64 && group != 128) throw Error("--group-size is 32, 64 or 128");
+    if (request.layout[1] == 'n' || request.ldb || request.b_dtype)
+      throw Error("w4a16 weights are packed, so they have no --layout n, --ldb or --b-dtype");
+    b = tensor_of({std::nullopt, depth, n, true}, nullptr, DataType::u4);
+    options.b_group_scales =
+        Tensor(nullptr, a.type, {ceil_div(depth, group), n, 2}, {2 * round_up(n, 4), 2, 1});
+    if (request.act_order) options.b_order = Tensor(nullptr, DataType::i32, {depth});
+  }
+}
+
 }  // namespace
 
 GemmProblem shape_of(const GemmRequest& request) {
@@ -64,7 +119,7 @@ GemmProblem shape_of(const GemmRequest& request) {
   const std::int64_t k = extent("k", request.k, request.group_k);
   const Grouping grouping = grouping_of(request);
   const std::optional groups = std::ssize(request.group_sizes());
-  const DataType in = request.dtype;
+  const DataType in = input_type(request), of_b = request.b_dtype.value_or(in);
   const DataType out = request.out_dtype.value_or(product_type(in));
   int slot = 0;
   const auto pointer = [&](DataType type) {
@@ -77,10 +132,10 @@ GemmProblem shape_of(const GemmRequest& request) {
   const Matrices a{request.batch, m, k, request.layout[0] == 't', request.lda, "--lda"};
   const Matrices b{b_count, k, n, request.layout[1] == 't', request.ldb, "--ldb"};
   const Matrices c{c_count, m, n, false, request.ldc, "--ldc"};
-  GemmProblem problem{tensor_of(a, pointer(in), in), tensor_of(b, pointer(in), in),
+  GemmProblem problem{tensor_of(a, pointer(in), in), tensor_of(b, pointer(of_b), of_b),
                       tensor_of(c, pointer(out), out), request.options};
   GemmOptions& options = problem.options;
-  const DataType term = is_byte(out) ? DataType::f32 : out;
+  const DataType term = bits_in(out) == 8 ? DataType::f32 : out;
   if (request.scale) options.scale = Tensor(pointer(DataType::f32), DataType::f32, {n});
   if (request.row_scale) options.row_scale = Tensor(pointer(DataType::f32), DataType::f32, {m});
   if (request.bias) options.bias = Tensor(pointer(term), term, {n});
@@ -88,6 +143,7 @@ GemmProblem shape_of(const GemmRequest& request) {
   if (request.residual) options.residual = tensor_of(c, pointer(out), out);
   options.grouping = grouping;
   if (grouping != Grouping::none) options.group_sizes = Tensor(nullptr, DataType::i32, {*groups});
+  add_format(request, problem);
   return problem;
 }
 
@@ -108,7 +164,7 @@ std::string to_string(const GemmRequest& request) {
     option(!values.empty(), name, joined);
   };
   const GemmOptions& options = request.options;
-  const DataType out = request.out_dtype.value_or(product_type(request.dtype));
+  const DataType out = request.out_dtype.value_or(product_type(input_type(request)));
   const TileShape tile = request.plan.tile.value_or(TileShape{});
 
   number("m", request.m);
@@ -116,8 +172,9 @@ std::string to_string(const GemmRequest& request) {
   number("n", request.n);
   number("k", request.k);
   list("group-k", request.group_k);
-  option(true, "dtype", name_of(request.dtype));
-  option(out != product_type(request.dtype), "out-dtype", name_of(out));
+  option(true, "dtype", request.dtype);
+  option(request.b_dtype.has_value(), "b-dtype", name_of(request.b_dtype.value_or(out)));
+  option(out != product_type(input_type({.dtype = request.dtype})), "out-dtype", name_of(out));
   option(request.layout != GemmRequest{}.layout, "layout", request.layout);
   number("batch", request.batch);
   number("lda", request.lda);
@@ -133,6 +190,12 @@ std::string to_string(const GemmRequest& request) {
   option(options.activation != Activation::none, "activation",
          activation_names[static_cast<int>(options.activation)]);
   flag(request.residual, "residual");
+  flag(request.sparse, "sparse");
+  flag(request.block_scales, "block-scales");
+  option(!request.zero_points.empty(), "zero-points", request.zero_points);
+  number("group-size", request.group_size);
+  flag(request.act_order, "act-order");
+  flag(options.fast_fp8_sums, "fast-fp8-sums");
   flag(options.f16_sums, "f16-sums");
   flag(options.flush_subnormals, "flush-subnormals");
   option(request.plan.tile.has_value(), "tile", fmt::format("{}x{}x{}", tile.m, tile.n, tile.k));

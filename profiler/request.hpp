@@ -14,7 +14,8 @@ namespace heddle::profiler {
 struct GemmRequest {
   std::optional<std::int64_t> m{}, n{}, k{}, batch{};
   std::vector<int> group_m{}, group_k{};
-  DataType dtype = DataType::f16;
+  std::string dtype = "f16";  ///< a tensor's type, or tf32 or w4a16
+  std::optional<DataType> b_dtype{};
   std::optional<DataType> out_dtype{};
   std::string layout = "nt";
   std::optional<std::int64_t> lda{}, ldb{}, ldc{};
@@ -24,6 +25,11 @@ struct GemmRequest {
   bool bias = false;
   bool row_bias = false;
   bool residual = false;
+  bool sparse = false;
+  bool block_scales = false;
+  std::string zero_points{};  ///< of u4: row if empty, or tensor or none
+  std::optional<std::int64_t> group_size{};
+  bool act_order = false;
   GemmOptions options{};  ///< all but its tensors and grouping
   PlanOptions plan{};
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "types/names.hpp"
@@ -46,9 +47,10 @@ std::int64_t parse_count(std::string_view text) {
   return count;
 }
 
-float parse_finite(std::string_view text) {
-  const std::optional value = number_in<float>(text);
-  if (!value || !std::isfinite(*value)) refuse(text, "a finite number such as 0.5");
+double parse_finite(std::string_view text) {
+  const std::optional value = number_in<double>(text);
+  if (!value || !(std::abs(*value) <= std::numeric_limits<float>::max()))
+    refuse(text, "a finite number such as 0.5");
   return *value;
 }
 
@@ -64,12 +66,15 @@ TileShape parse_tile(std::string_view text) {
   return {sides[0], sides[1], sides[2]};
 }
 
-DataType parse_gemm_type(std::string_view text) {
-  constexpr std::string_view names[] = {"f16", "bf16", "f32", "i8", "u8"};
-  if (std::ranges::find(names, text) == std::end(names)) {
-    refuse(text, "a supported type; use one of: f16 bf16 f32 i8 u8");
-  }
-  return parse_data_type(text);
+std::string parse_gemm_type(std::string_view text) {
+  constexpr std::string_view names[] = {"f16", "bf16", "f32",  "tf32",     "f64",      "i8",   "u8",
+                                        "u4",  "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz", "w4a16"};
+  return std::string(names[index_of_name("input type", text, names)]);
+}
+
+std::string parse_zero_points(std::string_view text) {
+  constexpr std::string_view names[] = {"row", "tensor", "none"};
+  return std::string(names[index_of_name("kind of zero point", text, names)]);
 }
 
 std::string parse_layout(std::string_view text) {

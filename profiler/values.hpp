@@ -13,12 +13,13 @@ namespace heddle::profiler {
 
 /// Decimal, even with leading zeros, and not negative.
 std::int64_t parse_count(std::string_view text);
-float parse_finite(std::string_view text);
+double parse_finite(std::string_view text);
 /// As in "4,0,12".
 std::vector<int> parse_sizes(std::string_view text);
 /// As in "128x64x32".
 TileShape parse_tile(std::string_view text);
-DataType parse_gemm_type(std::string_view text);
+std::string parse_gemm_type(std::string_view text);
+std::string parse_zero_points(std::string_view text);
 std::string parse_layout(std::string_view text);
 
 }  // namespace heddle::profiler

@@ -1,7 +1,10 @@
 #include "emulator/arithmetic.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstddef>
+
+#include "emulator/fault.hpp"
 
 namespace heddle::emulator {
 namespace {
@@ -24,7 +27,8 @@ const float* table_of(bool flush_subnormals) {
 template <class T>
 constexpr auto byte_values = [] {
   std::array<float, 256> values{};
-  for (u32 bits = 0; bits < values.size(); ++bits) values[bits] = static_cast<T>(bits);
+  for (u32 bits = 0; bits < values.size(); ++bits)
+    values[bits] = bit_cast<T>(static_cast<u8>(bits));
   return values;
 }();
 
@@ -46,6 +50,10 @@ const float* values_of(Number type, bool flush_subnormals) {
     case Number::bf16: return table_of<bf16, 0x7f80>(flush_subnormals);
     case Number::i8: return byte_values<i8>.data();
     case Number::u8: return byte_values<u8>.data();
+    case Number::e4m3: return byte_values<e4m3>.data();
+    case Number::e5m2: return byte_values<e5m2>.data();
+    case Number::e4m3fnuz: return byte_values<e4m3fnuz>.data();
+    case Number::e5m2fnuz: return byte_values<e5m2fnuz>.data();
     default: return nullptr;
   }
 }
@@ -71,6 +79,21 @@ void multiply_add(const float* a, const float* b, float* d, int m, int n, int k)
       store(lower + 4, sums[3]);
     }
   }
+}
+
+void multiply_add(const double* a, const double* b, double* d, int m, int n, int k) {
+  for (int sum = 0; sum < m * n; ++sum) {
+    for (int step = 0; step < k; ++step)
+      d[sum] = std::fma(a[sum / n * k + step], b[step * n + sum % n], d[sum]);
+  }
+}
+
+void expand_run(const float* kept, Place run, u32 positions, float* dense, int k) {
+  const int first = static_cast<int>(positions & 3), second = static_cast<int>(positions >> 2 & 3);
+  if (first >= second) fault("2:4 metadata names position {} and then {}", first, second);
+  const int start = run.row * k + 4 * run.column;
+  dense[start + first] = kept[start / 2];
+  dense[start + second] = kept[start / 2 + 1];
 }
 
 }  // namespace heddle::emulator

@@ -77,7 +77,7 @@ void multiply(Thread& thread, const Multiply& operands);
 
 // ---- wgmma.cpp
 
-void wgmma(Thread& thread, const Wgmma& instruction, void* accumulator);
+void wgmma(Thread& thread, const Wgmma& instruction, const WgmmaRegisters& own);
 void wgmma_fence(Thread& thread);
 void wgmma_commit(Thread& thread);
 void wgmma_wait(Thread& thread, int pending);

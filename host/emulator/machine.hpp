@@ -88,7 +88,7 @@ struct PendingWgmma {
   Wgmma instruction;
   const Thread* issuer;
   int arrivals = 0;
-  std::array<void*, warpgroup_size> accumulators{};
+  std::array<WgmmaRegisters, warpgroup_size> registers{};
 };
 
 struct Warpgroup {

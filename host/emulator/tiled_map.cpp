@@ -55,7 +55,8 @@ TensorMap encode(const TensorMapSpec& spec) {
                  .box = {1, 1, 1, 1, 1},
                  .rank = static_cast<u16>(spec.rank),
                  .element_bytes = static_cast<u16>(spec.element_bytes),
-                 .swizzle_bytes = static_cast<u16>(spec.swizzle_bytes)};
+                 .swizzle_bytes = static_cast<u16>(spec.swizzle_bytes),
+                 .rounds_to_tf32 = spec.rounds_to_tf32};
   std::copy_n(spec.extents, spec.rank, tiled.extents.begin());
   std::copy_n(spec.stride_bytes, spec.rank, tiled.stride_bytes.begin());
   std::copy_n(spec.box, spec.rank, tiled.box.begin());

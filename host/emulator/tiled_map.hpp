@@ -19,6 +19,7 @@ struct TiledMap {
   u16 rank;
   u16 element_bytes;
   u16 swizzle_bytes;
+  bool rounds_to_tf32;
 
   int row_bytes() const { return box[0] * element_bytes; }
   i64 box_bytes() const { return i64{row_bytes()} * box[1] * box[2] * box[3] * box[4]; }

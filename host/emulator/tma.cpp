@@ -64,6 +64,10 @@ void land(const BoxCopy& copy, GlobalMemory& global) {
       global.check(source + begin, end - begin, "TMA load");
       std::copy(source + begin, source + end, row.begin() + (begin - start));
     }
+    for (int byte = 0; map.rounds_to_tf32 && byte < row_bytes; byte += 4) {
+      auto* value = reinterpret_cast<float*>(&row[byte]);
+      *value = tf32(*value);
+    }
     for_each_chunk(copy, first, row_bytes, [&](int place, u32 offset) {
       std::memcpy(shared.data() + offset, &row[place - first], chunk_bytes);
       shared.mark(offset, chunk_bytes, State::fenced);

@@ -48,65 +48,106 @@ class MatrixDescriptor {
   u32 start_, leading_, stride_, span_;
 };
 
-/// Checks each chunk of an operand, and calls `visit(data, mn, step)` with its first element.
-template <class Visit>
-void for_each_chunk(SharedMemory& shared, Number input, u64 bits, int extent, bool mn_major,
-                    Visit visit) {
-  const int element = bytes_of(input), k = depth_bytes / element,
-            chunk_values = chunk_bytes / element;
-  const MatrixDescriptor descriptor(bits);
-  for (int mn = 0; mn < extent; mn += mn_major ? chunk_values : 1) {
-    for (int step = 0; step < k; step += mn_major ? 1 : chunk_values) {
-      const i64 place = i64{descriptor.address(mn, step, mn_major, element)} - shared_window_start;
-      const u32 offset = shared.locate(place, chunk_bytes, chunk_bytes, "wgmma");
-      shared.check_read(offset, chunk_bytes, SharedMemory::State::fenced, "wgmma");
-      visit(shared.data() + offset, mn, step);
+/// One of the two operands, in shared memory.
+struct TileOperand {
+  Number number;
+  u64 descriptor;
+  int extent, depth;
+  bool mn_major;
+
+  /// Checks each chunk, and calls `visit(data, mn, step)` with its first element.
+  template <class Visit>
+  void for_each_chunk(SharedMemory& shared, Visit visit) const {
+    const int chunk_values = per_16_bytes(number), element = bytes_of(number);
+    const MatrixDescriptor matrix(descriptor);
+    for (int mn = 0; mn < extent; mn += mn_major ? chunk_values : 1) {
+      for (int step = 0; step < depth; step += mn_major ? 1 : chunk_values) {
+        const i64 place = i64{matrix.address(mn, step, mn_major, element)} - shared_window_start;
+        const u32 offset = shared.locate(place, chunk_bytes, chunk_bytes, "wgmma");
+        shared.check_read(offset, chunk_bytes, SharedMemory::State::fenced, "wgmma");
+        visit(shared.data() + offset, mn, step);
+      }
     }
   }
+
+  std::vector<float> read(SharedMemory& shared, int mn_stride, int k_stride) const {
+    std::vector<float> matrix(static_cast<std::size_t>(extent) * depth);
+    const Reader reader(number);
+    const int along = mn_major ? mn_stride : k_stride, count = per_16_bytes(number);
+    for_each_chunk(shared, [&](const char* chunk, int mn, int step) {
+      for (int i = 0; i < count; ++i)
+        matrix[mn * mn_stride + step * k_stride + i * along] = reader.read(chunk, i);
+    });
+    return matrix;
+  }
+};
+
+TileOperand operand_a(const Wgmma& w) {
+  return {w.input, w.a, m, depth_bytes / bytes_of(w.input), w.transposed_a};
+}
+TileOperand operand_b(const Wgmma& w) {
+  const int depth = operand_a(w).depth * (w.source == Wgmma::Source::sparse_tile ? 2 : 1);
+  return {w.input_b, w.b, w.n, depth, w.transposed_b};
 }
 
 void check_operands(SharedMemory& shared, const Wgmma& instruction) {
   const auto ignore = [](const char*, int, int) {};
-  for_each_chunk(shared, instruction.input, instruction.a, m, instruction.transposed_a, ignore);
-  for_each_chunk(shared, instruction.input, instruction.b, instruction.n, instruction.transposed_b,
-                 ignore);
+  if (instruction.source != Wgmma::Source::registers)
+    operand_a(instruction).for_each_chunk(shared, ignore);
+  operand_b(instruction).for_each_chunk(shared, ignore);
+}
+
+std::vector<float> read_a(SharedMemory& shared, const PendingWgmma& pending, int k) {
+  const Wgmma& instruction = pending.instruction;
+  const TileOperand tile = operand_a(instruction);
+  if (instruction.source == Wgmma::Source::tile) return tile.read(shared, k, 1);
+  std::vector<float> a(static_cast<std::size_t>(m) * k);
+  if (instruction.source == Wgmma::Source::sparse_tile) {
+    const std::vector<float> kept = tile.read(shared, k / 2, 1);
+    for (int index = 0; index < 8 * warpgroup_size; ++index) {
+      const int thread = index / 8, nibble = index % 8;
+      if (const Place run = places::mma_run(thread, nibble); run.row >= 0)
+        expand_run(kept.data(), run, pending.registers[thread].metadata >> (4 * nibble), a.data(),
+                   k);
+    }
+    return a;
+  }
+  const Reader reader(instruction.input);
+  const auto place_of = k == 16 ? places::mma_a<2> : places::mma_a<4>;
+  for (int thread = 0; thread < warpgroup_size; ++thread) {
+    for (int value = 0; value < k / 2; ++value) {
+      const auto [row, column] = place_of(thread, value);
+      a[row * k + column] = reader.read(pending.registers[thread].a, value);
+    }
+  }
+  return a;
 }
 
 void execute(SharedMemory& shared, const PendingWgmma& pending) {
   const Wgmma& instruction = pending.instruction;
-  const int n = instruction.n;
-  const int k = depth_bytes / bytes_of(instruction.input);
-  const int chunk_values = chunk_bytes / bytes_of(instruction.input);
-  const Reader inputs(instruction.input), sums(instruction.sum);
-  const auto read = [&](u64 bits, int extent, bool mn_major, int mn_stride, int k_stride) {
-    std::vector<float> matrix(static_cast<std::size_t>(extent) * k);
-    const int along = mn_major ? mn_stride : k_stride;
-    for_each_chunk(shared, instruction.input, bits, extent, mn_major,
-                   [&](const char* chunk, int mn, int step) {
-                     for (int i = 0; i < chunk_values; ++i) {
-                       matrix[mn * mn_stride + step * k_stride + i * along] = inputs(chunk, i);
-                     }
-                   });
-    return matrix;
-  };
-  const std::vector<float> a = read(instruction.a, m, instruction.transposed_a, k, 1);
-  const std::vector<float> b = read(instruction.b, n, instruction.transposed_b, 1, n);
+  const int n = instruction.n, k = operand_b(instruction).depth;
+  const std::vector<float> a = read_a(shared, pending, k);
+  const std::vector<float> b = operand_b(instruction).read(shared, 1, n);
 
   std::vector<float> d(static_cast<std::size_t>(m) * n);
   const auto for_each_sum = [&](auto visit) {
     for (int thread = 0; thread < warpgroup_size; ++thread) {
       for (int value = 0; value < n / 2; ++value) {
         const auto [row, column] = places::mma_d(thread, value);
-        visit(pending.accumulators[thread], value, d[row * n + column]);
+        visit(pending.registers[thread].sums, value, d[row * n + column]);
       }
     }
   };
+  const Reader sums(instruction.sum);
   if (instruction.accumulate) {
-    for_each_sum([&](void* c, int value, float& sum) { sum = sums(c, value); });
+    for_each_sum([&](void* c, int value, float& sum) { sum = sums.read(c, value); });
   }
   multiply_add(a.data(), b.data(), d.data(), m, n, k);
+  // The sums of fp8 keep 14 bits.
+  const u32 kept_bits = is_fp8(instruction.input) ? ~0x3ffU : ~0U;
   for_each_sum([&](void* c, int value, float sum) {
-    write_sum(c, value, instruction.sum, sum, instruction.accumulate);
+    write_sum(c, value, instruction.sum, bit_cast<float>(bit_cast<u32>(sum) & kept_bits),
+              instruction.accumulate);
   });
 }
 
@@ -120,7 +161,7 @@ void require_wgmma(const Thread& thread) {
 
 }  // namespace
 
-void wgmma(Thread& thread, const Wgmma& instruction, void* accumulator) {
+void wgmma(Thread& thread, const Wgmma& instruction, const WgmmaRegisters& own) {
   require_wgmma(thread);
   if (!thread.wgmma_fenced) fault("wgmma with no wgmma_fence before it");
   Warpgroup& group = warpgroup_of(thread);
@@ -134,7 +175,7 @@ void wgmma(Thread& thread, const Wgmma& instruction, void* accumulator) {
     fault("this wgmma differs from that of thread {} in the same warpgroup",
           pending.issuer->position.thread);
   }
-  pending.accumulators[thread.position.thread % warpgroup_size] = accumulator;
+  pending.registers[thread.position.thread % warpgroup_size] = own;
   ++pending.arrivals;
 }
 

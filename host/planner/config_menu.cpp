@@ -12,7 +12,7 @@ namespace {
 enum class Split { none, workspace, cluster };
 enum class Sides { given, exchanged, both };
 
-/// Tiles here are for 16-bit inputs; f32 has half the depth, and bytes have twice.
+/// Tiles here are for 16-bit inputs. Others get a depth of about as many bytes.
 struct Kernel {
   TileShape tile;
   int blocks = 0;  ///< for each processor; zero for as many as fit
@@ -42,6 +42,26 @@ constexpr Kernel hopper_staples[] = {
     {{128, 128, 64}, 1, workspace, given},
     {{64, 64, 128}, 1, workspace, both}};
 
+// A warpgroup that unpacks its operand waits for each step, so the steps are deeper.
+constexpr Kernel unpacking_staples[] = {
+    {{128, 192, 128}, 1, none},
+    {{128, 128, 128}, 1, none},
+    {{128, 64, 256}, 1, none},
+    {{64, 32, 256}, 2, none},
+    {{64, 8, 256}, 2, none},
+    {{128, 128, 128}, 1, cluster},
+    {{64, 64, 128}, 2, cluster},
+    {{64, 32, 256}, 2, cluster},
+    {{64, 8, 256}, 2, cluster},
+    {{128, 192, 128}, 1, workspace},
+    {{128, 64, 128}, 2, workspace},
+    {{128, 32, 128}, 2, workspace}};
+// These stand in for the tiles that have no room for promoted sums, or for those of f64.
+constexpr Kernel crowded_staples[] = {
+    {{256, 128, 64}, 1, none, given},
+    {{256, 64, 64}, 1, none, given},
+    {{128, 128, 64}, 1, cluster, given}};
+
 constexpr Kernel widest_staple[] = {{{256, 256, 32}, 0, none, given}};
 constexpr Kernel other_staples[] = {
     {{128, 256, 64}, 0, none, given},
@@ -65,6 +85,10 @@ constexpr TileShape common_tiles[] = {
 constexpr TileShape hopper_tiles[] = {{128, 192, 64}, {192, 128, 64}, {64, 256, 64}, {64, 192, 64},
                                       {64, 128, 64},  {128, 96, 64},  {64, 64, 128}, {64, 32, 64},
                                       {64, 32, 128},  {64, 16, 128},  {64, 8, 128}};
+constexpr TileShape deep_tiles[] = {
+    {256, 128, 128}, {192, 128, 128}, {128, 192, 128}, {128, 128, 128}, {128, 64, 128},
+    {128, 64, 256},  {128, 32, 128},  {128, 32, 256},  {128, 16, 128},  {64, 32, 256},
+    {64, 16, 256},   {64, 8, 256},    {256, 64, 128}};
 constexpr TileShape other_tiles[] = {{128, 256, 32}, {64, 128, 64}, {128, 32, 64}, {256, 256, 32},
                                      {256, 128, 32}, {32, 32, 64},  {32, 64, 64}};
 
@@ -72,6 +96,10 @@ constexpr int most_blocks = 4;
 
 bool on_hopper_path(const Config& base) {
   return base.atom == AtomKind::wgmma && base.loader == LoaderKind::tma;
+}
+
+GemmOperands operands_of(const MenuRequest& request) {
+  return complete(request.base, request.target, request.format);
 }
 
 std::vector<Kernel> every_kernel(const MenuRequest& request) {
@@ -89,6 +117,7 @@ std::vector<Kernel> every_kernel(const MenuRequest& request) {
   } else {
     add(common_tiles);
     on_hopper_path(request.base) ? add(hopper_tiles) : add(other_tiles);
+    if (on_hopper_path(request.base) && !operands_of(request).plain()) add(deep_tiles);
   }
   return kernels;
 }
@@ -96,11 +125,11 @@ std::vector<Kernel> every_kernel(const MenuRequest& request) {
 GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
   Config config = request.base;
   config.tile = kernel.tile;
-  if (!request.tile && !GemmGeometry{config, request.target, request.format}.gathers_bytes())
-    config.tile.k = kernel.tile.k * 2 / bytes_of(request.format.input);
   config.cluster = {1, 1};
   config.split = kernel.split == none ? 1 : 2;
   config.reduction = kernel.split == cluster ? Reduction::cluster : Reduction::workspace;
+  if (!request.tile)
+    config.tile.k = complete(config, request.target, request.format).depth_like(kernel.tile.k);
   for (config.blocks_per_processor = kernel.blocks == 0 ? most_blocks : kernel.blocks;;
        --config.blocks_per_processor) {
     GemmGeometry geometry = complete(config, request.target, request.format);
@@ -115,14 +144,25 @@ GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
 
 std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   std::vector<GemmGeometry> menu;
+  const Coding coding = request.format.coding.kind;
+  const bool one_sided = coding == Coding::sparse || coding == Coding::group_scales;
   const auto add = [&](std::span<const Kernel> kernels) {
     for (const Kernel& kernel : kernels) {
-      if (kernel.sides != (request.exchanged ? given : exchanged))
-        menu.push_back(geometry_of(kernel, request));
+      if (!one_sided && kernel.sides == (request.exchanged ? given : exchanged)) continue;
+      const GemmGeometry geometry = geometry_of(kernel, request);
+      // Two tiles may round to one depth.
+      if (std::ranges::find(menu, geometry.config, &GemmGeometry::config) == menu.end())
+        menu.push_back(geometry);
     }
   };
   if (request.breadth == Breadth::staples && !request.tile) {
-    on_hopper_path(request.base) ? add(hopper_staples) : add(other_staples);
+    const GemmOperands operands = operands_of(request);
+    !on_hopper_path(request.base) ? add(other_staples)
+    : operands.unpacks_a()        ? add(unpacking_staples)
+                                  : add(hopper_staples);
+    if (request.base.loader == LoaderKind::tma &&
+        (operands.promotes() || operands.sum() == Number::f64))
+      add(crowded_staples);
     // Its sums leave too few registers for anything but a plain GEMM with MFMA.
     if (request.base.atom == AtomKind::mfma && request.base.grouping == Grouping::none)
       add(widest_staple);

@@ -51,9 +51,8 @@ class Model {
                .l2_us = l2_bytes() / rate(12.9),
                .memory_us = memory_bytes() / rate(3.21),
                .latency_us = start_us() + end_us()};
-    const double repacked =
-        choice_.repacks_a * traffic_.a_bytes + choice_.repacks_b * traffic_.b_bytes;
-    if (repacked > 0) e.repack_us = 1.43 + 2 * repacked / rate(2.66);
+    e.repack_us =
+        pre_pass_latency_us() * traffic_.pre_passes + traffic_.pre_pass_bytes / rate(2.66);
     e.total_us = overlapped(overlapped(e.processor_us, e.l2_us, 2.5), e.memory_us, 2.5) +
                  e.latency_us + e.repack_us;
     return e;
@@ -67,26 +66,71 @@ class Model {
 
   // ---- The cycles of one step of K
 
+  /// The depth of f16 that takes the atom as long as a step, or that of f32 for FMA.
+  double multiplied_depth() const {
+    const Number number = kernel_.multiplied();
+    const double bytes = bits_in(number) / 8.0;
+    if (config_.atom == AtomKind::dlops)
+      return tile_.k * (bytes > 4 ? 2 : std::min(bytes / 2, 1.0));
+    if (number == Number::f64 || number == Number::f32) return tile_.k * 1.37 * bytes;
+    return tile_.k * bytes / 2 * (kernel_.in_terms() ? 6 : kernel_.atom_request().sparse ? 0.5 : 1);
+  }
+
+  /// What a warpgroup spends outside the matrix cores, and waiting for them, where it cannot run
+  /// ahead.
+  double exposed_cycles() const {
+    if (kernel_.promotes()) {
+      const double sums =
+          kernel_.in_terms() ? 2.0 * tile_.k / term_run : std::ceil(tile_.k / 128.0);
+      const double scales = kernel_.is(Coding::block_scales)
+                                ? 200 + (kernel_.format.coding.b_block == 1 ? 10.0 * tile_.n : 0)
+                                : 0;
+      return own_strips_ * sums * (69 + 1.15 * tile_.n + scales);
+    }
+    if (kernel_.unpacks_a()) return 320 + own_strips_ * unpacking_cycles() * 0.26;
+    return kernel_.has_side_tile() ? 240 : 0;
+  }
+  /// For 64 rows.
+  double unpacking_cycles() const {
+    return !kernel_.unpacks_a() ? 0 : tile_.k * (kernel_.has_side_tile() ? 2.43 : 1.01);
+  }
+
   double multiply_cycles() const {
+    const double depth = multiplied_depth();
     if (config_.atom == AtomKind::wgmma) {
       // A warpgroup with no rows passes, and a narrow one is bound by reading shared memory.
-      const double warpgroups = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
-      return warpgroups *
-             std::max(tile_.n * multiplied_depth_ / 32, 1.29 * (64 + tile_.n) * depth_bytes_ / 128);
+      const double strips = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
+      const double read_rows =
+          (kernel_.unpacks_a() ? 0 : 64) + tile_.n * (kernel_.is(Coding::sparse) ? 2 : 1);
+      const double each = depth * std::max(tile_.n / 32.0, 1.29 * read_rows / 64);
+      if (exposed_cycles() == 0) return strips * each;
+      const double warpgroups = std::min(strips, config_.waves.m / 4.0);
+      return overlapped(strips * overlapped(each * (kernel_.is(Coding::sparse) ? 0.91
+                                                    : kernel_.in_terms()       ? 1.09
+                                                                               : 1.0),
+                                            unpacking_cycles(), 1.6),
+                        (strips * each / warpgroups + exposed_cycles()) / together_, 3.3);
     }
     const bool by_thread = config_.atom == AtomKind::dlops;
     const int waves = config_.waves.count();
     const double reads =
-        waves * (kernel_.wave_tile().m + kernel_.wave_tile().n) * depth_bytes_ / 128;
-    const double stalls = 1 + 2.4 / (waves * together_);
-    return stalls * tile_.m * tile_.n * multiplied_depth_ / (by_thread ? 141 : 2048) +
+        waves * (kernel_.wave_tile().m * a_bytes_ + kernel_.wave_tile().n * b_bytes_) / 128;
+    const double stalls = 1 + (kernel_.sum() == Number::f64 ? 3.2 : 2.4) / (waves * together_);
+    return stalls * tile_.m * tile_.n * depth / (by_thread ? 141 : 2048) +
            reads * (by_thread ? 1.97 : 0.48) + 60;
   }
 
   /// What the multiplying waves spend on loads of their own.
   double copy_cycles() const {
     if (kernel_.specialised()) return 0;
-    return 6.0 * tile_.k / 32 * (1.0 * tile_.m / config_.align.a + 1.0 * tile_.n / config_.align.b);
+    const auto cycles = [&](const OperandTile& tile) {
+      const double per_vector = kernel_.unpacks_a()  ? 7.8
+                                : !tile.converted()  ? 6
+                                : kernel_.in_terms() ? 20.0
+                                                     : 12;
+      return per_vector * tile.rows * tile.in_memory(tile_.k) / tile.align / 32;
+    };
+    return cycles(kernel_.a()) + cycles(kernel_.b());
   }
 
   /// Rows that do not start on a cache line touch two.
@@ -98,37 +142,38 @@ class Model {
 
   double load_cycles() const {
     const Grid cluster = config_.cluster;
-    const double rows = tile_.m * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_on_lines) +
-                        tile_.n *
-                            (cluster.m > 1          ? 0.4
-                             : neighbours_share_b() ? 0.85
-                                                    : 1) *
-                            straddling(traffic_.b_on_lines);
+    const double bytes =
+        tile_.m * a_bytes_ * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_on_lines) +
+        tile_.n * b_bytes_ *
+            (cluster.m > 1          ? 0.4
+             : neighbours_share_b() ? 0.85
+                                    : 1) *
+            straddling(traffic_.b_on_lines);
     // TMA is slow to fill rows outside the matrix.
     const auto outside = [&](double tiles, int side, double extent) {
       return std::min<double>(tiles * side - extent, side) * (1 + (tiles - 1) * 0.1 / each_) /
              tiles;
     };
-    const double absent =
-        (by_rows_ ? std::max(0.0, tile_.m - m_ / 2) : outside(down_ * cluster.m, tile_.m, m_)) +
-        outside(across_ * cluster.n, tile_.n, n_);
+    const double absent = a_bytes_ * (by_rows_ ? std::max(0.0, tile_.m - m_ / 2)
+                                               : outside(down_ * cluster.m, tile_.m, m_)) +
+                          b_bytes_ * outside(across_ * cluster.n, tile_.n, n_);
     // It also takes as long for a short row as for one of 128 bytes.
     const double short_rows =
         kernel_.format.b_k_major ? 0 : tile_.k * std::max(0.0, 1 - tile_.n / 64.0);
-    return rows * depth_bytes_ / 100 +
-           (kernel_.specialised() ? absent * depth_bytes_ / 25 + 1.7 * short_rows : 0);
+    return bytes / (kernel_.in_terms() ? 100 : 100) +
+           (kernel_.specialised() ? absent / 25 + 1.7 * short_rows : 0);
   }
 
   /// A load's round trip, over the loads in flight.
   double latency_cycles() const {
     const int ahead = config_.stages - 1;
     if (kernel_.specialised())
-      return overlapped((config_.cluster.count() > 1 ? 1760.0 : 1260.0) / ahead, 270, 3) /
+      return (exposed_cycles() > 0 ? 1.05 : 1) *
+             overlapped((config_.cluster.count() > 1 ? 1760.0 : 1260.0) / ahead, 270, 3) /
              together_;
-    const bool asynchronous =
-        describe(kernel_.target).async_copy &&
-        std::min(config_.align.a, config_.align.b) * bytes_of(kernel_.format.input) >= 4;
-    return (asynchronous ? 1040.0 / ahead : 1610) / together_;
+    const bool asynchronous = describe(kernel_.target).async_copy && !kernel_.b().converted() &&
+                              std::min(kernel_.a().vector_bits(), kernel_.b().vector_bits()) >= 32;
+    return (asynchronous ? 1040.0 / ahead : kernel_.in_terms() ? 2400 : 1610) / together_;
   }
 
   // ---- One tile's end
@@ -154,7 +199,10 @@ class Model {
   double processor_cycles() const {
     const double step = overlapped(overlapped(multiply_cycles() + copy_cycles(), load_cycles(), 4),
                                    latency_cycles(), 4);
-    const double between = (kernel_.specialised() ? 190 : 1500) / together_ + 0.73 * store_cycles();
+    const bool stalls =
+        config_.atom == AtomKind::wgmma && exposed_cycles() > 0 && !kernel_.overlaps_epilogue();
+    const double between =
+        (kernel_.specialised() ? 190 : 1500) / together_ + (stalls ? 1.14 : 0.73) * store_cycles();
     const double busy =
         each_ * steps_ * step + (each_ - 1) * between + (rounds_ - 1) * cluster_sum_cycles();
     const double crowding = 1 + 0.076 * std::pow(std::min(blocks_ / processors_, 1.0), 2);
@@ -168,27 +216,38 @@ class Model {
     };
     const Grid cluster = config_.cluster;
     const GemmExtents& extents = choice_.setup.extents;
-    const double rows = m_ * across_ * straddling(traffic_.a_on_lines) *
-                            weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
-                        n_ * down_ * straddling(traffic_.b_on_lines) * weight(neighbours_share_b());
+    const double step_bytes =
+        m_ * a_bytes_ * across_ * straddling(traffic_.a_on_lines) *
+            weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
+        n_ * b_bytes_ * down_ * straddling(traffic_.b_on_lines) * weight(neighbours_share_b());
     const i64 matrices = config_.grouping == Grouping::none ? extents.matrices() : 1;
-    return rows * static_cast<double>(extents.k) * static_cast<double>(matrices) *
-           bytes_of(kernel_.format.input);
+    return step_bytes * static_cast<double>(extents.k) / tile_.k * static_cast<double>(matrices);
   }
 
   /// An operand costs more if several clusters read it. The last tiles' stores count as latency.
   double memory_bytes() const {
     const double groups = by_rows_ ? static_cast<double>(choice_.setup.extents.matrices()) : 0;
-    return traffic_.a_bytes * (across_ > 1 ? 1.13 : 1) +
+    // Memory is slower in the short rows of packed weights.
+    const double shortness = kernel_.unpacks_a() ? 0.47 + 24.0 / a_bytes_ : 1;
+    return traffic_.a_bytes * (across_ > 1 ? 1.13 : 1) * shortness +
            traffic_.b_bytes * (down_ > groups + 1 ? 1.13 : 1) +
            traffic_.c_bytes * (1 - 1 / rounds_);
+  }
+
+  double pre_pass_latency_us() const {
+    return kernel_.in_terms()                                               ? 1.46
+           : is_integer(kernel_.format.b) && kernel_.format.a == Number::u4 ? 4.1
+                                                                            : 1.43;
   }
 
   double start_us() const {
     const bool next_kernel_fits_beside =
         each_ < config_.blocks_per_processor || 2 * blocks_ <= processors_;
-    return (kernel_.specialised() ? 1.69 : 2.4) + (config_.cluster.count() > 1 ? 0.04 : 0) -
-           (next_kernel_fits_beside ? 0.3 : 0) + (tile_.m + tile_.n) * depth_bytes_ / 91'500;
+    return (kernel_.in_terms()    ? 0.49
+            : kernel_.unpacks_a() ? 0.22
+                                  : 0) +
+           (kernel_.specialised() ? 1.69 : 2.4) + (config_.cluster.count() > 1 ? 0.04 : 0) -
+           (next_kernel_fits_beside ? 0.3 : 0) + (tile_.m * a_bytes_ + tile_.n * b_bytes_) / 91'500;
   }
 
   double end_us() const {
@@ -199,7 +258,7 @@ class Model {
                 std::sqrt(together_) * cluster_sum_cycles() / cycles_per_us;
     if (kernel_.splits_in_workspace()) {
       const Partials partials{choice_.setup.extents, choice_.setup.splits(),
-                              traffic_.output_row_major};
+                              traffic_.output_row_major, kernel_.sum()};
       us += 0.93 + 0.007 * partials.splits + static_cast<double>(partials.bytes()) / rate(4.65);
     }
     return us;
@@ -212,9 +271,10 @@ class Model {
   const Config& config_ = kernel_.config;
   TileShape tile_{config_.tile.m, kernel_.columns(), config_.tile.k};
   bool by_rows_ = config_.grouping == Grouping::m;
-  double depth_bytes_ = tile_.k * bytes_of(kernel_.format.input);
-  double multiplied_depth_ =
-      std::min<double>(tile_.k, depth_bytes_ / 2);  ///< bytes go twice as fast
+  double own_strips_ = tile_.m / 16.0 / config_.waves.m;  ///< of 64 rows, for one warpgroup
+  // Of one row in one step.
+  double a_bytes_ = 1.0 * (kernel_.a().bytes() + kernel_.side().bytes()) / config_.tile.m;
+  double b_bytes_ = 1.0 * kernel_.b().bytes() / config_.tile.n;
   double m_ = static_cast<double>(choice_.setup.extents.m);
   double n_ = static_cast<double>(choice_.setup.extents.n);
   double rows_ = std::min<double>(tile_.m, m_);  ///< of a tile that lie inside the problem

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "heddle/tensor.hpp"
+
 namespace heddle::planner {
 namespace {
 
@@ -27,14 +29,18 @@ std::string text_of(const TermForm& form) {
 std::string_view name_of(LoaderKind loader) {
   return lookup(loader, {"automatic", "copy", "buffer", "tma"});
 }
-std::string_view name_of(Number number) {
-  return lookup(number, {"f16", "bf16", "f32", "i8", "u8", "i32"});
-}
 
-std::string text_of(Number number) { return fmt::format("Number::{}", name_of(number)); }
+std::string text_of(Number number) { return fmt::format("Number::{}", heddle::name_of(number)); }
 
 std::string text_of(const MatrixForm& form) {
   return fmt::format("MatrixForm{{{}, {}}}", text_of(form.number), text_of(form.unit));
+}
+
+std::string text_of(const CodingForm& form) {
+  return fmt::format(
+      "CodingForm{{Coding::{}, {}, {}}}",
+      lookup(form.kind, {"none", "block_scales", "zero_points", "group_scales", "sparse", "terms"}),
+      form.a_block, form.b_block);
 }
 
 std::string text_of(const EpilogueForm& form) {
@@ -54,12 +60,13 @@ std::string text_of(const Config& c) {
       "           .atom = AtomKind::{}, .loader = LoaderKind::{}, .align = {{{}, {}}}, .split = "
       "{},\n"
       "           .reduction = Reduction::{}, .blocks_per_processor = {}, .mfma_side = {},\n"
-      "           .grouping = Grouping::{}, .f16_sums = {}, .flush_subnormals = {}, .columns = "
-      "{}}}",
+      "           .grouping = Grouping::{}, .f16_sums = {}, .flush_subnormals = {},\n"
+      "           .columns = {}, .tf32 = {}, .fast_fp8_sums = {}}}",
       c.tile.m, c.tile.n, c.tile.k, c.waves.m, c.waves.n, c.stages, c.cluster.m, c.cluster.n,
       heddle::name_of(c.atom), name_of(c.loader), c.align.a, c.align.b, c.split,
       lookup(c.reduction, {"workspace", "cluster"}), c.blocks_per_processor, c.mfma_side,
-      lookup(c.grouping, {"none", "m", "k"}), c.f16_sums, c.flush_subnormals, c.columns);
+      lookup(c.grouping, {"none", "m", "k"}), c.f16_sums, c.flush_subnormals, c.columns, c.tf32,
+      c.fast_fp8_sums);
 }
 
 KernelSource instantiate(std::string name, std::string_view header, std::string_view kernel,

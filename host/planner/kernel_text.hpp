@@ -11,11 +11,11 @@ namespace heddle::planner {
 // Each value as a C++ expression.
 std::string text_of(Number number);
 std::string text_of(const MatrixForm& form);
+std::string text_of(const CodingForm& form);
 std::string text_of(const EpilogueForm& form);
 std::string text_of(const Config& config);
 
 std::string_view name_of(LoaderKind loader);
-std::string_view name_of(Number number);
 
 /// Names `kernel<arguments>`, from heddle/kernel/`header`.hpp, as Kernel. A user's `functor`, if
 /// there is one, is placed before it and added to the arguments.

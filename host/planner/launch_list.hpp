@@ -23,7 +23,7 @@ struct MapHole {
 };
 
 struct Launch {
-  static constexpr std::size_t max_argument_bytes = 1024;
+  static constexpr std::size_t max_argument_bytes = 1536;
   KernelSource source;
   LaunchShape shape;
   std::vector<std::byte> arguments;

@@ -5,16 +5,18 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "planner/format_check.hpp"
 #include "planner/pointer_check.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::planner {
 namespace {
 
 constexpr std::size_t launch_batch_rank = 3;
 
-std::array<Matrix*, 8> matrices_of(NormalGemm& g) {
-  return {&g.a,         &g.b,           &g.c,        &g.column_scale,
-          &g.row_scale, &g.column_bias, &g.row_bias, &g.residual};
+std::array<Matrix*, 10> matrices_of(NormalGemm& g) {
+  return {&g.a,           &g.b,        &g.c,        &g.column_scale, &g.row_scale,
+          &g.column_bias, &g.row_bias, &g.residual, &g.a_side,       &g.b_side};
 }
 
 /// The stride of a dimension counted from the end, or zero where the tensor is broadcast.
@@ -27,7 +29,7 @@ i64 stride_from_end(const Tensor& tensor, int place) {
 Matrix matrix_of(const Tensor& tensor, Slot slot, i64 rows, i64 columns, std::size_t batch_rank) {
   Matrix matrix{.present = tensor.present(),
                 .address = {slot},
-                .number = number_of_type(tensor.type),
+                .number = tensor.type,
                 .alignment = alignment_of(tensor.data),
                 .rows = rows,
                 .columns = columns,
@@ -39,11 +41,44 @@ Matrix matrix_of(const Tensor& tensor, Slot slot, i64 rows, i64 columns, std::si
   return matrix;
 }
 
+void add_sides(NormalGemm& g, const GemmProblem& problem) {
+  const auto side = [&](Slot slot) {
+    const Tensor& tensor = *tensors_of(problem)[slot];
+    return matrix_of(tensor, slot, from_end(tensor, 2), from_end(tensor, 1), g.batch.size());
+  };
+  const GemmOptions& options = problem.options;
+  g.a_side = side(Slot::a_zero_points).transposed();
+  g.b_side = side(Slot::b_zero_points).transposed();
+  g.order = side(Slot::b_order);
+  if (g.a_side.present || g.b_side.present) {
+    g.coding = Coding::zero_points;
+  } else if (options.a_block_scales.present()) {
+    g.coding = Coding::block_scales;
+    g.a_side = side(Slot::a_block_scales);
+    g.b_side = side(Slot::b_block_scales).transposed();
+    g.a_side.block = g.a_side.rows == g.a.rows ? 1 : 128;
+    g.b_side.block = g.b_side.rows == ceil_div(g.b.rows, 128) ? 128 : 1;
+  } else if (options.a_metadata.present()) {
+    g.coding = Coding::sparse;
+    g.a.only_by_rows = true;
+    g.a_side = side(Slot::a_metadata);
+    g.a_side.block = 32;
+  } else if (options.b_group_scales.present() && g.k == 0) {
+    g.b.number = g.a.number;
+  } else if (const Tensor& pairs = options.b_group_scales; pairs.present()) {
+    g.coding = Coding::group_scales;
+    const Tensor words(pairs.data, DataType::i32, {g.b.rows, pairs.extents[0]},
+                       {pairs.strides[1] / 2, pairs.strides[0] / 2});
+    g.b_side = matrix_of(words, Slot::b_group_scales, g.b.rows, pairs.extents[0], g.batch.size());
+    g.b_side.block = group_depth(problem);
+  }
+}
+
 NormalGemm broadcast(const GemmProblem& problem) {
   const auto& [a, b, c, options] = problem;
   const i64 m = c.extents.at(c.rank - 2), n = c.extents.at(c.rank - 1);
   NormalGemm g;
-  g.k = a.extents.at(a.rank - 1);
+  g.k = options.a_metadata.present() || options.b_order.present() ? from_end(b, 2) : from_end(a, 1);
   g.options = &options;
   const Tensor& stack = options.grouping == Grouping::m ? b : c;
   i64 weight = 1;
@@ -53,15 +88,17 @@ NormalGemm broadcast(const GemmProblem& problem) {
     weight *= stack.extents.at(i);
   }
   const std::size_t rank = g.batch.size();
-  g.a = matrix_of(a, Slot::a, m, g.k, rank);
-  g.b = matrix_of(b, Slot::b, g.k, n, rank).transposed();
+  g.a = matrix_of(a, Slot::a, m, from_end(a, 1), rank);
+  g.b = matrix_of(b, Slot::b, from_end(b, 2), n, rank).transposed();
   g.c = matrix_of(c, Slot::c, m, n, rank);
-  g.a.only_by_rows = g.b.only_by_rows = lies_along_k(g.a.number);
+  g.a.only_by_rows = lies_along_k(g.a.number);
+  g.b.only_by_rows = lies_along_k(g.b.number);
   g.column_scale = matrix_of(options.scale, Slot::scale, m, n, rank);
   g.row_scale = matrix_of(options.row_scale, Slot::row_scale, n, m, rank).transposed();
   g.column_bias = matrix_of(options.bias, Slot::bias, m, n, rank);
   g.row_bias = matrix_of(options.row_bias, Slot::row_bias, n, m, rank).transposed();
   g.residual = matrix_of(options.residual, Slot::residual, m, n, rank);
+  add_sides(g, problem);
   return g;
 }
 
@@ -98,7 +135,7 @@ bool join_batches(NormalGemm& g) {
 
 /// Makes one batch dimension part of M, if b is the same along it and the rest continue their rows.
 bool fold_batch(NormalGemm& g) {
-  if (g.numbers_rows()) return false;
+  if (g.numbers_rows() || (g.a_side.present && g.coding != Coding::zero_points)) return false;
   const std::array tall = g.tall_matrices();
   const i64 m = g.c.rows;
   for (std::size_t i = 0; i < g.batch.size(); ++i) {
@@ -117,14 +154,14 @@ bool fold_batch(NormalGemm& g) {
 }
 
 void advance(Matrix& matrix, i64 elements) {
-  matrix.address.offset += elements * bytes_of(matrix.number);
+  matrix.address.offset += elements * bits_in(matrix.number) / 8;
 }
 
 NormalGemm batch_range(NormalGemm g, std::size_t dimension, i64 first, i64 count) {
   for (Matrix* matrix : matrices_of(g)) {
     const i64 stride = matrix->batch_strides[dimension];
     advance(*matrix, first * stride);
-    matrix->alignment = power_of_two_in(stride * bytes_of(matrix->number), matrix->alignment);
+    matrix->alignment = power_of_two_in(stride * bits_in(matrix->number) / 8, matrix->alignment);
   }
   g.origin.batch += static_cast<int>(first * g.batch_weights[dimension]);
   g.batch[dimension] = count;
@@ -137,6 +174,9 @@ NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
     advance(*matrix, first * matrix->row_stride);
     matrix->rows = count;
   }
+  const int rows_each = g.coding == Coding::block_scales ? g.a_side.block : 1;
+  advance(g.a_side, first / rows_each * g.a_side.row_stride);
+  g.a_side.rows = ceil_div(count, rows_each);
   g.origin.m += static_cast<int>(first);
   return g;
 }
@@ -201,12 +241,6 @@ void cut(NormalGemm g, std::vector<NormalGemm>& pieces) {
 
 }  // namespace
 
-Number number_of_type(DataType type) {
-  constexpr std::array in_order = {Number::f16, Number::bf16, Number::f32,
-                                   Number::i32, Number::i8,   Number::u8};
-  return in_order.at(static_cast<std::size_t>(type));
-}
-
 UnitStride Matrix::unit() const {
   if (columns > 1 && column_stride == 1) return UnitStride::column;
   if (only_by_rows) return columns <= 1 ? UnitStride::column : UnitStride::neither;
@@ -219,7 +253,7 @@ StridedOperand Matrix::operand(const GemmExtents& extents) const {
   const StridedMatrix s = lines.strides();
   return {
       .data = reinterpret_cast<const void*>(static_cast<std::uintptr_t>(alignment)),
-      .element_bytes = bytes_of(number),
+      .element_bits = bits_in(number),
       .extents = {lines.columns, lines.rows, extents.batch[0], extents.batch[1], extents.batch[2]},
       .strides = {s.column_stride, s.row_stride, s.batch_strides[0], s.batch_strides[1],
                   s.batch_strides[2]}};
@@ -244,9 +278,19 @@ GemmExtents NormalGemm::extents() const {
   return result;
 }
 
+StridedOperands NormalGemm::operands() const {
+  StridedOperand side = a_side.operand(extents());
+  if (a_side.unit() != UnitStride::row) {
+    std::swap(side.extents[0], side.extents[1]);
+    std::swap(side.strides[0], side.strides[1]);
+  }
+  return {a.operand(extents()), b.operand(extents()), side};
+}
+
 NormalGemm NormalGemm::exchange() const {
   NormalGemm g = *this;
   std::swap(g.a, g.b);
+  std::swap(g.a_side, g.b_side);
   g.c = c.transposed();
   g.residual = residual.transposed();
   g.column_scale = row_scale.transposed();

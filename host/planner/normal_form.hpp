@@ -12,8 +12,6 @@
 
 namespace heddle::planner {
 
-Number number_of_type(DataType type);
-
 /// The rows of a, c and the terms are M; those of b are N.
 struct Matrix {
   bool present = false;
@@ -26,6 +24,7 @@ struct Matrix {
   i64 column_stride = 0;
   std::vector<i64> batch_strides;
   bool only_by_rows = false;  ///< a row stride of 1 is of no use to the kernels
+  int block = 1;              ///< of a side, as in `Coded`
 
   UnitStride unit() const;
   MatrixForm form() const { return {number, unit()}; }
@@ -40,6 +39,10 @@ struct NormalGemm {
   i64 k = 0;
   std::vector<i64> batch;  ///< the fastest first; at most three in a piece
   Matrix a, b, c, column_scale, row_scale, column_bias, row_bias, residual;
+  Coding coding = Coding::none;
+  /// Each has its operand's rows. Until a pre-pass makes their records, zero points stand here.
+  Matrix a_side, b_side;
+  Matrix order;  ///< of packed weights: the k of the other operand for each of theirs
   // Where the output lies in the user's, for a functor.
   Position origin;
   std::vector<i64> batch_weights;
@@ -48,13 +51,17 @@ struct NormalGemm {
   const GemmOptions* options = nullptr;
 
   GemmExtents extents() const;
-  /// The matrices whose rows are M: all but b.
+  CodingForm coding_form() const { return {coding, a_side.block, b_side.block}; }
+  GemmFormat format() const { return format_of(a.form(), b.form(), c.form(), coding_form()); }
+  StridedOperands operands() const;
+  /// The matrices whose rows are M: all but b and the sides.
   std::array<Matrix*, 7> tall_matrices() {
     return {&a, &c, &column_scale, &row_scale, &column_bias, &row_bias, &residual};
   }
   /// Whether the epilogue needs the rows' numbers, so that they cannot trade places with a batch.
   bool numbers_rows() const {
-    return row_scale.present || row_bias.present || !options->functor.empty();
+    return row_scale.row_stride != 0 || row_bias.present || a_side.row_stride != 0 ||
+           !options->functor.empty();
   }
   /// The same product, computed as its transpose.
   NormalGemm exchange() const;

@@ -46,12 +46,11 @@ void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers
 void Plan::State::run(const GemmPointers& given, Scales scales, void* workspace,
                       Stream stream) const {
   const auto& [launches, workspace_bytes] = decision.list;
-  SlotPointers pointers = {given.a,         given.b,        given.c,           given.bias,
-                           given.row_bias,  given.residual, given.group_sizes, given.scale,
-                           given.row_scale, workspace};
-  for (int slot = 0; slot < planner::tensor_slots; ++slot) {
-    if (pointers[slot] == nullptr) pointers[slot] = planned[slot];
-  }
+  const BySlot<const void*> own = by_slot(given);
+  SlotPointers pointers{};
+  for (int slot = 0; slot < tensor_slots; ++slot)
+    pointers[slot] = own[slot] != nullptr ? own[slot] : planned[slot];
+  pointers.back() = workspace;
   check(pointers, workspace == nullptr ? 0 : workspace_bytes, *device);
 
   const auto release = [&](void* memory) { device->release_on(memory, stream); };
@@ -82,9 +81,8 @@ Plan plan(const GemmProblem& problem, const PlanOptions& options, Device& device
   Plan::State state{&device, std::move(decision), {}, planner::PointerCheck(problem), {}, scales};
   for (const Launch& launch : state.decision.list.launches)
     state.kernels.push_back(&device.load(launch.source));
-  const auto tensors = planner::tensors_of(problem);
-  for (int slot = 0; slot < planner::tensor_slots; ++slot)
-    state.planned[slot] = tensors[slot]->data;
+  const auto tensors = tensors_of(problem);
+  for (int slot = 0; slot < tensor_slots; ++slot) state.planned[slot] = tensors[slot]->data;
   return Plan(std::make_shared<const Plan::State>(std::move(state)));
 }
 

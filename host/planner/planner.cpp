@@ -39,8 +39,8 @@ Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const D
                                                         options.tile->n, options.tile->k)
                                           : "";
     const char* advice = !options.tile ? ""
-                         : is_byte(piece.a.number)
-                             ? "; 64x64x64 suits aligned bytes on every target"
+                         : bits_in(piece.b.number) <= 8
+                             ? "; 64x64x128 suits this type on every target, if aligned"
                              : "; 64x64x32 and 128x128x32 suit every target";
     throw Error(fmt::format("no kernel with atom {}{} serves this GEMM on {}: {}{}",
                             name_of(options.atom), tile, to_string(device.target), offers.refusal,

@@ -23,7 +23,7 @@ bool same_layout(const Tensor& term, const Tensor& c) {
 Footprint footprint_of(const Tensor& tensor) {
   Footprint footprint{.data = tensor.data, .element_bytes = size_of(tensor.type)};
   for (int i = 0; i < tensor.rank; ++i) footprint.add(tensor.extents.at(i), tensor.strides.at(i));
-  return footprint;
+  return tensor.type == DataType::u4 ? footprint.of_nibbles(0) : footprint;
 }
 
 PointerCheck::PointerCheck(const GemmProblem& problem) {
@@ -36,7 +36,9 @@ PointerCheck::PointerCheck(const GemmProblem& problem) {
     const Footprint footprint = footprint_of(tensor);
     if (!tensor.present() || footprint.empty()) continue;
     const bool is_output = slot == static_cast<int>(Slot::c);
-    const bool vectorised = slot <= static_cast<int>(Slot::c);
+    const bool vectorised = slot <= static_cast<int>(Slot::c) ||
+                            slot == static_cast<int>(Slot::a_metadata) ||
+                            slot == static_cast<int>(Slot::b_group_scales);
     uses_.insert(is_output ? uses_.begin() : uses_.end(),
                  {slot, vectorised ? alignment_of(tensor.data) : 1, footprint,
                   slot == static_cast<int>(Slot::residual) && same_layout(tensor, problem.c)});

@@ -6,14 +6,12 @@
 #include <cmath>
 
 #include "heddle/op/gemm_setup.hpp"
+#include "planner/format_check.hpp"
 #include "planner/pointer_check.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::planner {
 namespace {
-
-std::int64_t from_end(const Tensor& tensor, int place) {
-  return tensor.extents.at(tensor.rank - place);
-}
 
 void check_layout(const Tensor& tensor, const char* name) {
   if (tensor.rank < 0 || tensor.rank > Tensor::max_rank) {
@@ -35,15 +33,6 @@ void check_layout(const Tensor& tensor, const char* name) {
         fmt::format("{} is {}, and has or spans more than 2^56 elements", name, to_string(tensor)));
 }
 
-/// Whether the leading `rank` dimensions of `tensor` broadcast to the leading `to_rank` of `to`.
-bool broadcasts(const Tensor& tensor, int rank, const Tensor& to, int to_rank) {
-  for (int i = 1; i <= rank; ++i) {
-    const std::int64_t extent = tensor.extents.at(rank - i);
-    if (extent != 1 && (i > to_rank || extent != to.extents.at(to_rank - i))) return false;
-  }
-  return true;
-}
-
 bool has_epilogue(const GemmOptions& options) {
   return options.alpha != 1 || options.beta != 0 || options.scale.present() ||
          options.row_scale.present() || options.bias.present() || options.row_bias.present() ||
@@ -53,13 +42,19 @@ bool has_epilogue(const GemmOptions& options) {
 
 void check_types(const GemmProblem& problem) {
   const DataType input = problem.a.type;
-  if (input != problem.b.type)
-    throw Error(fmt::format("a is {} but b is {}", name_of(input), name_of(problem.b.type)));
-  if (input == DataType::i32) throw Error("a and b must be f16, bf16, f32, i8 or u8, not i32");
-  if (!is_byte(input) && problem.c.type != input && problem.c.type != DataType::f32) {
-    throw Error(fmt::format("c is {}, but must be f32 or the inputs' type, {}",
-                            name_of(problem.c.type), name_of(input)));
+  if (problem.options.b_group_scales.present()) {
+    if (bits_in(input) != 16)
+      throw Error(fmt::format("packed weights multiply f16 or bf16, but a is {}", name_of(input)));
+  } else if (input == DataType::tf32) {
+    throw Error("tf32 is asked for by the option tf32, on tensors of f32");
+  } else if (!multiplies(input, problem.b.type)) {
+    throw Error(input == problem.b.type
+                    ? "a and b cannot be i32"
+                    : fmt::format("a is {} but b is {}", name_of(input), name_of(problem.b.type)));
   }
+  if (!holds_product(problem.c.type, input))
+    throw Error(fmt::format("c is {}, but for {} inputs it must be {}", name_of(problem.c.type),
+                            name_of(input), output_types(input)));
   if (problem.c.type == DataType::i32 && has_epilogue(problem.options)) {
     throw Error(
         "c is i32, which holds the exact sums and takes no alpha, beta, scale, bias, activation, "
@@ -67,15 +62,21 @@ void check_types(const GemmProblem& problem) {
   }
   if (problem.options.f16_sums && input != DataType::f16)
     throw Error(fmt::format("f16 sums need f16 inputs, not {}", name_of(input)));
+  if (problem.options.tf32 && input != DataType::f32)
+    throw Error(fmt::format("tf32 needs f32 inputs, not {}", name_of(input)));
+  if (problem.options.fast_fp8_sums && !is_fp8(input))
+    throw Error(fmt::format("fast fp8 sums need fp8 inputs, not {}", name_of(input)));
   const auto tensors = tensors_of(problem);
   for (const Slot slot :
        {Slot::scale, Slot::row_scale, Slot::bias, Slot::row_bias, Slot::residual}) {
     const Tensor& term = *tensors.at(static_cast<int>(slot));
-    if (term.present() && term.type != DataType::f32 && term.type != input &&
-        term.type != problem.c.type) {
-      throw Error(fmt::format("{} is {}, but must be f32, the inputs' type ({}) or c's ({})",
-                              slot_names.at(static_cast<int>(slot)), name_of(term.type),
-                              name_of(input), name_of(problem.c.type)));
+    if (term.present() && term.type != DataType::f32 &&
+        (term.type != input || input == DataType::u4) && term.type != problem.c.type) {
+      throw Error(fmt::format(
+          "{} is {}, but must be f32{} or of c's type ({})", slot_names.at(static_cast<int>(slot)),
+          name_of(term.type),
+          input == DataType::u4 ? "" : fmt::format(", of the inputs' type ({})", name_of(input)),
+          name_of(problem.c.type)));
     }
   }
 }
@@ -98,14 +99,19 @@ void check_groups(const GemmProblem& problem, const std::string& shapes) {
 
 void check_terms(const GemmProblem& problem) {
   const GemmOptions& options = problem.options;
-  const auto check_vector = [&](const Tensor& term, const char* name, int place) {
-    if (term.present() && (term.rank != 1 || term.extents[0] != from_end(problem.c, place))) {
-      throw Error(fmt::format("{} is {}, but must be a vector of {}", name, to_string(term),
-                              from_end(problem.c, place)));
+  const auto check_vector = [&](const Tensor& term, const char* name, int place,
+                                bool may_be_single = false) {
+    const bool fits =
+        term.extents[0] == from_end(problem.c, place) || (may_be_single && term.extents[0] == 1);
+    if (term.present() && (term.rank != 1 || !fits)) {
+      throw Error(fmt::format("{} is {}, but must be a vector of {}{}", name, to_string(term),
+                              from_end(problem.c, place), may_be_single ? " or of 1" : ""));
     }
   };
-  check_vector(options.scale, "the scale", 1);
-  check_vector(options.row_scale, "the row scale", 2);
+  check_vector(options.scale, "the scale", 1, true);
+  check_vector(options.row_scale, "the row scale", 2, true);
+  check_vector(options.a_zero_points, slot_names[Slot::a_zero_points], 2, true);
+  check_vector(options.b_zero_points, slot_names[Slot::b_zero_points], 1, true);
   check_vector(options.bias, "the bias", 1);
   check_vector(options.row_bias, "the row bias", 2);
   if (!broadcasts(options.residual, options.residual.rank, problem.c, problem.c.rank)) {
@@ -126,7 +132,10 @@ void check_shapes(const GemmProblem& problem) {
   if (a.rank < 2 || b.rank < 2 || c.rank < 2)
     throw Error("a GEMM's tensors have rank 2 or more, but " + shapes);
   check_types(problem);
-  if (from_end(a, 1) != from_end(b, 2)) throw Error("a's columns and b's rows disagree: " + shapes);
+  check_formats(problem);
+  const bool packed = options.a_metadata.present() || options.b_group_scales.present();
+  if (!packed && from_end(a, 1) != from_end(b, 2))
+    throw Error("a's columns and b's rows disagree: " + shapes);
   if (from_end(c, 2) != from_end(a, 2) || from_end(c, 1) != from_end(b, 1))
     throw Error("c must have a's rows and b's columns, but " + shapes);
   if (options.grouping != Grouping::none) {
@@ -138,8 +147,8 @@ void check_shapes(const GemmProblem& problem) {
     throw Error("the batch dimensions of a and b do not broadcast to c's: " + shapes);
   }
   check_terms(problem);
-  if (from_end(a, 1) > max_extent)
-    throw Error(fmt::format("k is {}; the limit is {}", from_end(a, 1), max_extent));
+  if (const i64 k = std::max(from_end(a, 1), from_end(b, 2)); k > max_extent)
+    throw Error(fmt::format("k is {}; the limit is {}", k, max_extent));
   if (overlaps_itself(footprint_of(c)))
     throw Error("c overlaps itself: two of its indices name one element");
 }

@@ -57,10 +57,15 @@ const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor&
   thread_local std::string key;
   key.clear();
   append_all(key, reinterpret_cast<std::uintptr_t>(&device), options.alpha == 1, options.beta == 0,
-             options.activation, options.grouping, options.f16_sums, options.flush_subnormals);
-  for (const Tensor* tensor : planner::tensors_of(a, b, c, options)) {
+             options.activation, options.grouping, options.f16_sums, options.flush_subnormals,
+             options.tf32, options.fast_fp8_sums);
+  for (const Tensor* tensor : tensors_of(a, b, c, options)) {
+    if (tensor->rank == 0) {
+      append_all(key, false);
+      continue;
+    }
     // A null pointer in a run would stand for the one that the plan was made with.
-    append_all(key, tensor->rank, tensor->type,
+    append_all(key, tensor->rank != 0, tensor->rank, tensor->type,
                tensor->data == nullptr ? 0 : planner::alignment_of(tensor->data));
     const int rank = std::clamp(tensor->rank, 0, Tensor::max_rank);
     append(key, tensor->extents.data(), rank);

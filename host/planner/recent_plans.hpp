@@ -11,19 +11,6 @@ namespace heddle::planner {
 const Plan& recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
                         const GemmOptions& options, Device& device);
 
-inline GemmPointers pointers_of(const Tensor& a, const Tensor& b, const Tensor& c,
-                                const GemmOptions& options) {
-  return {a.data,
-          b.data,
-          c.data,
-          options.bias.data,
-          options.row_bias.data,
-          options.residual.data,
-          options.group_sizes.data,
-          options.scale.data,
-          options.row_scale.data};
-}
-
 /// Runs a call's recent plan on that call's tensors, with its alpha and beta.
 void run_call(const Plan& plan, const Tensor& a, const Tensor& b, const Tensor& c,
               const GemmOptions& options, void* workspace, Stream stream);

@@ -1,15 +1,13 @@
 // A way to run the tiled GEMM: a config, and what is done to the operands before.
 #pragma once
 
-#include "planner/normal_form.hpp"
+#include "planner/preparation.hpp"
 
 namespace heddle::planner {
 
 struct TiledChoice {
   GemmSetup setup;  ///< after the exchange
-  bool exchanged = false;
-  bool repacks_a = false;  ///< of the kernel, so after the exchange too
-  bool repacks_b = false;
+  Preparation preparation;
 };
 
 /// What the cost model needs to know besides.
@@ -17,7 +15,9 @@ struct TiledTraffic {
   double a_bytes = 0;  ///< distinct ones
   double b_bytes = 0;
   double c_bytes = 0;
-  bool a_on_lines = false;  ///< its rows are whole cache lines apart
+  int pre_passes = 0;
+  double pre_pass_bytes = 0;  ///< read and written
+  bool a_on_lines = false;    ///< its rows are whole cache lines apart
   bool b_on_lines = false;
   bool output_aligned = false;
   bool output_row_major = true;

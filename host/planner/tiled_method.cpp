@@ -4,7 +4,6 @@
 
 #include "planner/epilogue_lowering.hpp"
 #include "planner/kernel_text.hpp"
-#include "planner/repacking.hpp"
 
 namespace heddle::planner {
 namespace {
@@ -29,13 +28,13 @@ KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, Matrix
   if (config.columns != 0) config.columns = config.tile.n;
   config.cluster = {1, 1};
   const TileShape tile = config.tile;
-  return instantiate(
-      fmt::format("heddle_gemm_{}_{}_{}x{}x{}", name_of(g.a.number), heddle::name_of(config.atom),
-                  tile.m, tile.n, tile.k),
-      "strided_gemm", "StridedGemm",
-      fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(config), text_of(g.a.form()),
-                  text_of(g.b.form()), text_of(c), text_of(epilogue)),
-      functor);
+  return instantiate(fmt::format("heddle_gemm_{}_{}_{}x{}x{}", heddle::name_of(g.a.number),
+                                 heddle::name_of(config.atom), tile.m, tile.n, tile.k),
+                     "strided_gemm", "StridedGemm",
+                     fmt::format("{},\n    {},\n    {},\n    {},\n    {},\n    {}", text_of(config),
+                                 text_of(g.a.form()), text_of(g.b.form()), text_of(c),
+                                 text_of(g.coding_form()), text_of(epilogue)),
+                     functor);
 }
 
 Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
@@ -44,7 +43,7 @@ Launch reduction(const NormalGemm& g, const Partials& partials, const Address& a
   draft.bind(draft.arguments.launch.partials, address);
   set_output(draft, g);
   return draft.finish(instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
-                                  fmt::format("{}, {},\n    {}", text_of(sum_of(g.a.number)),
+                                  fmt::format("{}, {},\n    {}", text_of(partials.sum),
                                               text_of(g.c.form()), text_of(epilogue_form(g))),
                                   g.options->functor),
                       shape_of(draft.arguments.launch));
@@ -69,32 +68,34 @@ std::string TiledMethod::name() const {
   if (c.cluster.count() > 1) name += fmt::format("-c{}x{}", c.cluster.m, c.cluster.n);
   if (c.split > 1)
     name += fmt::format("-split{}{}", c.split, geometry.splits_in_cluster() ? 'c' : 'w');
-  if (choice_.exchanged) name += "-t";
-  if (choice_.repacks_a || choice_.repacks_b)
-    name += fmt::format("-repack{}{}", choice_.repacks_a ? "A" : "", choice_.repacks_b ? "B" : "");
+  const Preparation& how = choice_.preparation;
+  if (how.exchanged) name += "-t";
+  if (how.repacks_a || how.repacks_b)
+    name += fmt::format("-repack{}{}", how.repacks_a ? "A" : "", how.repacks_b ? "B" : "");
   return name;
 }
 
 void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
-  NormalGemm g = choice_.exchanged ? piece.exchange() : piece;
+  NormalGemm g = oriented(piece, choice_.preparation);
   const GemmSetup setup{choice_.setup.geometry, g.extents()};
   WorkspaceCursor workspace(list);
-  std::vector<Matrix*> unaligned;
-  if (choice_.repacks_a) unaligned.push_back(&g.a);
-  if (choice_.repacks_b) unaligned.push_back(&g.b);
-  lower_repack(unaligned, setup.extents, workspace, list);
+  prepare(g, choice_.preparation, workspace, list);
 
   LaunchDraft<StridedGemmArguments> draft;
   StridedGemmArguments& arguments = draft.arguments;
-  const StridedOperand a = g.a.operand(setup.extents), b = g.b.operand(setup.extents);
+  const StridedOperands operands = g.operands();
   const bool partial = setup.geometry.splits_in_workspace();
-  arguments.launch = setup.launch(a, b, partial || output_aligned(g), processors_);
+  arguments.launch = setup.launch(operands, partial || output_aligned(g), processors_);
   if (setup.geometry.specialised()) {
-    draft.bind(arguments.launch.a.map, g.a.address, setup.map_of_a(a));
-    draft.bind(arguments.launch.b.map, g.b.address, setup.map_of_b(b));
+    draft.bind(arguments.launch.a.map, g.a.address, setup.map_of_a(operands.a));
+    draft.bind(arguments.launch.b.map, g.b.address, setup.map_of_b(operands.b));
+    if (setup.geometry.has_side_tile())
+      draft.bind(arguments.launch.side.map, g.a_side.address, setup.map_of_side(operands.side));
   }
   set_matrix(draft, arguments.a, g.a);
   set_matrix(draft, arguments.b, g.b);
+  set_matrix(draft, arguments.a_side, g.a_side);
+  set_matrix(draft, arguments.b_side, g.b_side);
   if (g.options->grouping != Grouping::none)
     draft.bind(arguments.launch.schedule.group_sizes, {Slot::group_sizes});
   if (!partial) {
@@ -104,12 +105,12 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
                      setup.shape(processors_)));
     return;
   }
-  const Partials partials{setup.extents, setup.splits(), g.c.unit() != UnitStride::row};
+  const Partials partials{setup.extents, setup.splits(), g.c.unit() != UnitStride::row,
+                          setup.geometry.sum()};
   const Address sums = workspace.take(partials.bytes());
   set_matrix(draft, arguments.c, matrix_of(partials, sums));
   arguments.split_stride = partials.split_stride();
-  const MatrixForm form{sum_of(g.a.number),
-                        partials.row_major ? UnitStride::column : UnitStride::row};
+  const MatrixForm form{partials.sum, partials.row_major ? UnitStride::column : UnitStride::row};
   list.launches.push_back(
       draft.finish(source_of(setup.geometry, g, form, {}, {}), setup.shape(processors_)));
   list.launches.push_back(reduction(g, partials, sums));

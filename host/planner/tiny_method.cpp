@@ -58,8 +58,8 @@ class TinyMethod : public Method {
     set_output(draft, g);
     const TileShape extents = layout.config.extents;
     list.launches.push_back(draft.finish(
-        instantiate(fmt::format("heddle_tiny_gemm_{}_{}x{}x{}", name_of(g.a.number), extents.m,
-                                extents.n, extents.k),
+        instantiate(fmt::format("heddle_tiny_gemm_{}_{}x{}x{}", heddle::name_of(g.a.number),
+                                extents.m, extents.n, extents.k),
                     "tiny_gemm", "TinyGemm",
                     fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(layout.config),
                                 text_of(layout.a), text_of(layout.b), text_of(layout.c),
@@ -124,7 +124,8 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
   constexpr double least_saving_us = 5;
   constexpr i64 fewest_products = 256, longest_side = 256;
   if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0 ||
-      is_byte(piece.a.number))
+      piece.coding != Coding::none ||
+      (bits_in(piece.a.number) != 16 && piece.a.number != Number::f32))
     return;
   const NormalGemm g = unfolded(piece);
   const GemmExtents e = g.extents();

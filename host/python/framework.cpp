@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace heddle::python {
@@ -14,25 +15,43 @@ nb::handle adapters() {
   return module;
 }
 
-bool is(nb::dlpack::dtype dtype, Code code, int bits) {
-  return dtype.code == static_cast<int>(code) && dtype.bits == bits && dtype.lanes == 1;
-}
+struct KnownType {
+  DataType type;
+  const char* name;
+  int code;  ///< DLPack's
+};
+
+constexpr KnownType known_types[] = {{DataType::f16, "float16", 2},
+                                     {DataType::bf16, "bfloat16", 4},
+                                     {DataType::f32, "float32", 2},
+                                     {DataType::i32, "int32", 0},
+                                     {DataType::i8, "int8", 0},
+                                     {DataType::u8, "uint8", 1},
+                                     {DataType::f64, "float64", 2},
+                                     {DataType::e4m3, "float8_e4m3fn", 10},
+                                     {DataType::e5m2, "float8_e5m2", 12},
+                                     {DataType::e4m3fnuz, "float8_e4m3fnuz", 11},
+                                     {DataType::e5m2fnuz, "float8_e5m2fnuz", 13}};
 
 DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
-  if (is(dtype, Code::Float, 16)) return DataType::f16;
-  if (is(dtype, Code::Bfloat, 16)) return DataType::bf16;
-  if (is(dtype, Code::Float, 32)) return DataType::f32;
-  if (is(dtype, Code::Int, 32)) return DataType::i32;
-  if (is(dtype, Code::Int, 8)) return DataType::i8;
-  if (is(dtype, Code::UInt, 8)) return DataType::u8;
+  const auto exported_as = [&](const KnownType& known, int code) {
+    return dtype.code == code && dtype.bits == bits_in(known.type) && dtype.lanes == 1;
+  };
+  // NumPy and CuPy export the types of ml_dtypes only as their bits.
+  constexpr int bits = static_cast<int>(Code::UInt);
+  for (const KnownType& known : known_types) {
+    if (known.code != bits && exported_as(known, known.code)) return known.type;
+  }
   const std::string own_name =
       nb::hasattr(array, "dtype")
           ? dtype_name(array.attr("dtype"))
           : fmt::format("DLPack type {} of {} bits", dtype.code, dtype.bits);
-  // NumPy and CuPy export bfloat16 only as its bits.
-  if (is(dtype, Code::UInt, 16) && own_name == "bfloat16") return DataType::bf16;
-  throw nb::type_error(fmt::format("{} is {}; heddle takes float16, bfloat16, float32, int8 and "
-                                   "uint8, and int32 group sizes",
+  for (const KnownType& known : known_types) {
+    if (exported_as(known, bits) && own_name == known.name) return known.type;
+  }
+  if (dtype.code == bits && dtype.bits == 8 && dtype.lanes == 1) return DataType::u8;
+  throw nb::type_error(fmt::format("{} is {}; heddle takes float16, bfloat16, float32, float64, "
+                                   "four kinds of float8, int8 and uint8, and int32 group sizes",
                                    name, own_name)
                            .c_str());
 }
@@ -48,8 +67,16 @@ nb::tuple tuple_of(std::span<const std::int64_t> values) {
 }
 
 const char* dtype_name(DataType type) {
-  constexpr std::array in_order = {"float16", "bfloat16", "float32", "int32", "int8", "uint8"};
-  return in_order.at(static_cast<std::size_t>(type));
+  return std::ranges::find(known_types, type, &KnownType::type)->name;
+}
+
+std::optional<DataType> type_named(std::string_view name) {
+  for (const KnownType& known : known_types) {
+    // NumPy's "i8" and "u8" have eight bytes.
+    if (name == known.name || (name == name_of(known.type) && !is_byte(known.type)))
+      return known.type;
+  }
+  return std::nullopt;
 }
 
 std::string dtype_name(nb::handle dtype) {

@@ -65,5 +65,7 @@ nb::tuple tuple_of(std::span<const std::int64_t> values);
 /// The name of a dtype of any library, as in "float16".
 std::string dtype_name(nb::handle dtype);
 const char* dtype_name(DataType type);
+/// By that name, or by heddle's own.
+std::optional<DataType> type_named(std::string_view name);
 
 }  // namespace heddle::python

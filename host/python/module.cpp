@@ -9,6 +9,7 @@
 #include "heddle/tuner.hpp"
 #include "planner/planner.hpp"
 #include "planner/recent_plans.hpp"
+#include "python/packing.hpp"
 #include "python/product.hpp"
 #include "tuner/tuning_file.hpp"
 
@@ -22,18 +23,21 @@ constexpr const char* matmul_doc = R"(The product of a and b, by the rules of nu
 
 Computes, on the arrays' device and their library's current stream,
     functor(activation(alpha * scale * row_scale * (a @ b) + beta * out + bias + row_bias) + residual)
-Arrays in host memory run on the emulator.
+Arrays in host memory run on the emulator. Both operands may be U4, a may be a SparseMatrix, and b
+may be QuantisedWeights.
 
 out: where the result goes; without it, the result is a new array of a's kind.
-scale, bias: a value for each column.
+scale, bias: a value for each column. A scale may also be a single value.
 row_scale, row_bias: a value for each row.
 activation: "relu", "relu6", "gelu", "gelu_tanh" or "silu".
 residual: broadcasts to the result, and may be out itself.
-out_dtype: the inputs' type (the default) or float32. For int8 and uint8 it is int32 (the
-    default), which is exact and takes no epilogue, or any other type.
+a_block_scales, b_block_scales: for float8, a float32 for each 1 or 128 rows of a or columns of b,
+    and each 128 of k.
+out_dtype: by default the inputs' type, bfloat16 for float8, and for integers int32, which is exact
+    and takes no epilogue.
 functor: C++ source that defines `struct Functor` with
     `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`.
-f16_sums, flush_subnormals: allow less precise arithmetic.)";
+f16_sums, flush_subnormals, tf32, fast_fp8_sums: allow less precise arithmetic.)";
 
 constexpr const char* grouped_doc = R"(One product for each group, with the keywords of matmul.
 
@@ -47,17 +51,21 @@ void define_product(nb::module_& module, const char* name, const char* doc, Name
   const auto function = [](nb::handle a, nb::handle b, Sizes... sizes, nb::handle out, double alpha,
                            double beta, nb::handle bias, Text activation, nb::handle row_bias,
                            nb::handle residual, nb::handle scale, nb::handle row_scale,
-                           nb::handle out_dtype, Text functor, bool f16_sums,
-                           bool flush_subnormals) {
-    return multiply(a, b, nb::handle{sizes...},
-                    {out, alpha, beta, bias, activation, row_bias, residual, scale, row_scale,
-                     out_dtype, functor, f16_sums, flush_subnormals});
+                           nb::handle out_dtype, Text functor, bool f16_sums, bool flush_subnormals,
+                           bool tf32, bool fast_fp8_sums, nb::handle a_block_scales,
+                           nb::handle b_block_scales) {
+    return multiply(
+        a, b, nb::handle{sizes...},
+        {out, alpha, beta, bias, activation, row_bias, residual, scale, row_scale, out_dtype,
+         functor, f16_sums, flush_subnormals, tf32, fast_fp8_sums, a_block_scales, b_block_scales});
   };
   module.def(name, function, names..., nb::kw_only(), "out"_a = nb::none(), "alpha"_a = 1.0,
              "beta"_a = 0.0, "bias"_a = nb::none(), "activation"_a = nb::none(),
              "row_bias"_a = nb::none(), "residual"_a = nb::none(), "scale"_a = nb::none(),
              "row_scale"_a = nb::none(), "out_dtype"_a = nb::none(), "functor"_a = nb::none(),
-             "f16_sums"_a = false, "flush_subnormals"_a = false, doc);
+             "f16_sums"_a = false, "flush_subnormals"_a = false, "tf32"_a = false,
+             "fast_fp8_sums"_a = false, "a_block_scales"_a = nb::none(),
+             "b_block_scales"_a = nb::none(), doc);
 }
 
 std::tuple<std::string, std::string, std::size_t> record_of(const ObservedCall& call) {
@@ -117,6 +125,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = heddle::version();
   module.attr("observer") = observer_variable();
 
+  define_packing(module);
   define_product(module, "matmul", matmul_doc, "a"_a, "b"_a);
   define_product<nb::handle>(module, "grouped_matmul", grouped_doc, "a"_a, "b"_a, "group_sizes"_a);
 

@@ -2,47 +2,86 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "heddle/core/integer.hpp"
+#include "heddle/kernel/gemm_config.hpp"
+#include "planner/format_check.hpp"
 #include "planner/recent_plans.hpp"
-#include "planner/slots.hpp"
 #include "python/framework.hpp"
+#include "python/packing.hpp"
 #include "python/result_shape.hpp"
 #include "types/activation_name.hpp"
+#include "types/slots.hpp"
 
 namespace heddle::python {
 namespace {
 
-float factor(double value, const char* name) {
-  if (std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max())
+double factor(double value, const char* name, DataType input) {
+  if (input != DataType::f64 && std::isfinite(value) &&
+      std::abs(value) > std::numeric_limits<float>::max())
     throw Error(fmt::format("{} is {}, which float32 cannot hold", name, value));
-  return static_cast<float>(value);
+  return value;
 }
 
 DataType parse_out_dtype(nb::handle dtype, DataType input) {
-  using enum DataType;
   const std::string name = dtype_name(dtype);
-  for (const DataType type : {f16, bf16, f32, i32, i8, u8}) {
-    // NumPy's "i8" and "u8" have eight bytes.
-    const bool named = name == dtype_name(type) || (name == name_of(type) && !is_byte(type));
-    if (named && (is_byte(input) || type == input || type == f32)) return type;
-  }
+  if (const auto type = type_named(name); type && holds_product(*type, input)) return *type;
   throw nb::type_error(
       fmt::format("out_dtype is {}, but a is {}, so it must be {}", name, name_of(input),
-                  is_byte(input) ? "int32, int8, uint8, float16, bfloat16 or float32, spelled so"
-                                 : "float32 or the inputs' type")
+                  is_integer(input) ? "int32, int8, uint8, float16, bfloat16 or float32, spelled so"
+                                    : planner::output_types(input))
           .c_str());
 }
 
-/// The arrays of a call, which all lie where `a` does, kept alive until it is queued.
+bool is_nibbles(nb::handle operand) {
+  static const nb::handle type =
+      nb::object(nb::module_::import_("heddle._nibbles").attr("U4")).release();
+  return operand.type().is(type);
+}
+
+template <class Operand>
+const Packed<Operand>* packed_in(nb::handle operand) {
+  static const nb::handle type = nb::type<Packed<Operand>>();
+  return operand.type().is(type) ? nb::inst_ptr<Packed<Operand>>(operand) : nullptr;
+}
+
+nb::object array_in(nb::handle operand) {
+  return is_nibbles(operand) ? operand.attr("packed") : nb::borrow(operand);
+}
+
+/// The arrays of a call, which all lie where the first does, kept alive until it is queued.
 class Call {
  public:
-  explicit Call(nb::handle a) : a_(a), framework_(framework_of(a, "a")) {
-    Array array = framework_.read(a, "a");
+  Call(nb::handle a, nb::handle b)
+      : sparse_(packed_in<SparseMatrix>(a)),
+        weights_(sparse_ != nullptr ? nullptr : packed_in<QuantisedWeights>(b)),
+        first_name_(sparse_ != nullptr ? "b" : "a"),
+        first_(array_in(sparse_ != nullptr ? b : a)),
+        framework_(framework_of(first_, first_name_)) {
+    Array array = framework_.read(first_, first_name_);
     place_ = array.place;
+    first_type_ = array.tensor.type;
+    // Until `run`, a packed operand has the shape of what it stands for.
+    if (sparse_ != nullptr) {
+      require_beside(sparse_->place, "a");
+      problem.a = Tensor(nullptr, sparse_->operand.values.type,
+                         {sparse_->operand.values.extents[0], sparse_->operand.k});
+      problem.b = keep(array);
+      return;
+    }
     problem.a = keep(array);
+    if (weights_ != nullptr) {
+      require_beside(weights_->place, "b");
+      problem.b = Tensor(nullptr, weights_->operand.group_scales.type,
+                         {weights_->operand.k, weights_->operand.nibbles.extents[1]});
+    } else {
+      problem.b = input(array_in(b), "b");
+    }
+    if (is_nibbles(a)) describe_nibbles(a, "a", problem.a, problem.options.a_zero_points);
+    if (is_nibbles(b)) describe_nibbles(b, "b", problem.b, problem.options.b_zero_points);
   }
 
   Tensor input(nb::handle object, const char* name) {
@@ -50,10 +89,22 @@ class Call {
     return keep(array);
   }
 
-  Tensor vector(nb::handle object, const char* name) {
+  /// One value of any shape counts as a vector.
+  Tensor vector_or_single(nb::handle object, const char* name) {
     const Tensor tensor = input(object, name);
-    if (tensor.rank != 1)
-      throw Error(fmt::format("{} must be a vector, but has {} dimensions", name, tensor.rank));
+    const auto extents = std::span(tensor.extents).first(tensor.rank);
+    return std::ranges::count(extents, 1) == tensor.rank ? Tensor(tensor.data, tensor.type, {1})
+                                                         : require_vector(tensor, name);
+  }
+
+  Tensor vector(nb::handle object, const char* name) {
+    return require_vector(input(object, name), name);
+  }
+
+  Tensor matrices(nb::handle object, const char* name) {
+    const Tensor tensor = input(object, name);
+    if (tensor.rank < 2)
+      throw Error(fmt::format("{} must have two dimensions or more, not {}", name, tensor.rank));
     return tensor;
   }
 
@@ -66,8 +117,8 @@ class Call {
         typed ? parse_out_dtype(keywords.out_dtype, problem.a.type) : product_type(problem.a.type);
     nb::object result =
         given ? nb::borrow(keywords.out)
-              : framework_.empty(a_, place_, shape.extents(),
-                                 type == problem.a.type ? std::nullopt : std::optional(type));
+              : framework_.empty(first_, place_, shape.extents(),
+                                 type == first_type_ ? std::nullopt : std::optional(type));
     Array array = read(result, "out");
     if (!array.writable)
       throw Error(given ? "out is read-only" : "a's library has no writable arrays");
@@ -83,6 +134,10 @@ class Call {
   }
 
   void run() {
+    if (sparse_ != nullptr)
+      problem = problem_of(sparse_->operand, problem.b, problem.c, problem.options);
+    if (weights_ != nullptr)
+      problem = problem_of(problem.a, weights_->operand, problem.c, problem.options);
     Device& device = device_at(place_);
     Stream stream = place_.on_host() ? nullptr : framework_.current_stream(place_);
     tell_observer(device, stream);
@@ -96,7 +151,7 @@ class Call {
     if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
       const nb::gil_scoped_acquire locked;
       const std::int64_t words = ceil_div(static_cast<std::int64_t>(plan.workspace_bytes()), 4);
-      workspace = framework_.empty(a_, place_, {&words, 1}, DataType::f32);
+      workspace = framework_.empty(first_, place_, {&words, 1}, DataType::f32);
       scratch = framework_.read(workspace, "the workspace").tensor.data;
     }
     planner::run_call(plan, a, b, c, options, scratch, stream);
@@ -108,18 +163,46 @@ class Call {
   GemmProblem problem;
 
  private:
+  static Tensor require_vector(const Tensor& tensor, const char* name) {
+    if (tensor.rank != 1)
+      throw Error(fmt::format("{} must be a vector, but has {} dimensions", name, tensor.rank));
+    return tensor;
+  }
+
+  void require_beside(const Place& place, const char* name) const {
+    if (place != place_)
+      throw Error(fmt::format("{} is on {}, but {} is on {}", first_name_, to_string(place_), name,
+                              to_string(place)));
+  }
+
+  /// Turns the tensor of a U4's bytes into that of its nibbles.
+  void describe_nibbles(nb::handle operand, const char* name, Tensor& tensor, Tensor& zero_points) {
+    const auto length = nb::cast<std::int64_t>(operand.attr("length"));
+    const int last = tensor.rank - 1;
+    if (tensor.type != DataType::u8 || length < 0 || (length + 1) / 2 != tensor.extents.at(last) ||
+        (length > 2 && tensor.strides.at(last) != 1)) {
+      throw Error(fmt::format(
+          "{} is a U4 of length {}, which needs contiguous rows of {} uint8, but it has {}", name,
+          length, (length + 1) / 2, to_string(tensor)));
+    }
+    tensor.type = DataType::u4;
+    for (std::int64_t& stride : tensor.strides) stride *= 2;
+    tensor.extents.at(last) = length;
+    tensor.strides.at(last) = 1;
+    if (nb::cast<bool>(operand.attr("transposed"))) tensor = tensor.transposed();
+    if (const nb::object given = operand.attr("zero_points"); !given.is_none())
+      zero_points = vector_or_single(given, "zero_points");
+  }
+
   Array read(nb::handle object, const char* name) const {
     const Framework& framework = framework_of(object, name);
     Array array = framework.read(object, name);
-    if (array.place != place_) {
-      throw Error(fmt::format("a is on {}, but {} is on {}", to_string(place_), name,
-                              to_string(array.place)));
-    }
+    require_beside(array.place, name);
     if (!place_.on_host() && !framework.same_library(framework_)) {
       throw nb::type_error(
-          fmt::format("a and {} come from different libraries, which have different current "
+          fmt::format("{} and {} come from different libraries, which have different current "
                       "streams: convert one with from_dlpack",
-                      name)
+                      first_name_, name)
               .c_str());
     }
     return array;
@@ -137,10 +220,14 @@ class Call {
     if (observer != nullptr) nb::steal(observer)(ObservedCall{problem, &device, stream});
   }
 
-  nb::handle a_;
+  const Packed<SparseMatrix>* sparse_;
+  const Packed<QuantisedWeights>* weights_;
+  const char* first_name_;
+  nb::object first_;
   const Framework& framework_;
+  DataType first_type_;
   Place place_;
-  std::array<nb::object, planner::tensor_slots> owners_;
+  std::array<nb::object, tensor_slots> owners_;
   int owner_count_ = 0;
 };
 
@@ -152,11 +239,10 @@ nb::handle observer_variable() {
 }
 
 nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Keywords& keywords) {
-  Call call(a);
+  Call call(a, b);
   GemmProblem& problem = call.problem;
   GemmOptions& options = problem.options;
-  problem.b = call.input(b, "b");
-  if (problem.a.type != problem.b.type) {
+  if (problem.a.type != problem.b.type && !multiplies(problem.a.type, problem.b.type)) {
     throw nb::type_error(
         fmt::format("a is {}, but b is {}", name_of(problem.a.type), name_of(problem.b.type))
             .c_str());
@@ -170,11 +256,11 @@ nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Ke
           ? ResultShape::of_groups(problem.a, problem.b, options.group_sizes, options.grouping)
           : ResultShape::of_matmul(problem.a, problem.b);
 
-  options.alpha = factor(keywords.alpha, "alpha");
-  options.beta = factor(keywords.beta, "beta");
-  if (!keywords.scale.is_none()) options.scale = call.vector(keywords.scale, "scale");
+  options.alpha = factor(keywords.alpha, "alpha", problem.a.type);
+  options.beta = factor(keywords.beta, "beta", problem.a.type);
+  if (!keywords.scale.is_none()) options.scale = call.vector_or_single(keywords.scale, "scale");
   if (!keywords.row_scale.is_none())
-    options.row_scale = call.vector(keywords.row_scale, "row_scale");
+    options.row_scale = call.vector_or_single(keywords.row_scale, "row_scale");
   if (!keywords.bias.is_none()) options.bias = call.vector(keywords.bias, "bias");
   if (!keywords.row_bias.is_none()) options.row_bias = call.vector(keywords.row_bias, "row_bias");
   if (!keywords.residual.is_none()) {
@@ -186,6 +272,12 @@ nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Ke
   if (keywords.functor) options.functor = *keywords.functor;
   options.f16_sums = keywords.f16_sums;
   options.flush_subnormals = keywords.flush_subnormals;
+  options.tf32 = keywords.tf32;
+  options.fast_fp8_sums = keywords.fast_fp8_sums;
+  if (!keywords.a_block_scales.is_none())
+    options.a_block_scales = call.matrices(keywords.a_block_scales, "a_block_scales");
+  if (!keywords.b_block_scales.is_none())
+    options.b_block_scales = call.matrices(keywords.b_block_scales, "b_block_scales");
 
   nb::object result = call.output(shape, keywords);
   call.run();

@@ -27,6 +27,10 @@ struct Keywords {
   std::optional<std::string_view> functor;
   bool f16_sums;
   bool flush_subnormals;
+  bool tf32;
+  bool fast_fp8_sums;
+  nb::handle a_block_scales;
+  nb::handle b_block_scales;
 };
 
 /// `group_sizes` is a null handle for a product without groups.

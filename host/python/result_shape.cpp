@@ -6,17 +6,13 @@
 #include <string>
 
 #include "heddle/arch/error.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::python {
 namespace {
 
 std::span<const std::int64_t> extents_of(const Tensor& tensor) {
   return std::span(tensor.extents).first(tensor.rank);
-}
-
-/// The last extent is at place 1, and those before the first are 1.
-std::int64_t from_end(const Tensor& tensor, int place) {
-  return place > tensor.rank ? 1 : tensor.extents.at(tensor.rank - place);
 }
 
 void insert_unit_dimension(Tensor& tensor, int index) {

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <span>
 
+#include "reference/scratch.hpp"
+
 namespace heddle::reference {
 namespace {
 
@@ -48,20 +50,6 @@ std::vector<std::int64_t> spread(std::int64_t extent, std::int64_t count, std::u
   return indices;
 }
 
-/// Rows of a or columns of b, one after the other.
-std::vector<float> lines_along_k(const Pattern& pattern, const Product& product, std::int64_t first,
-                                 std::span<const std::int64_t> lines, std::int64_t line_stride,
-                                 std::int64_t k_stride) {
-  std::vector<float> values(lines.size() * product.k);
-  float* value = values.data();
-  for (const std::int64_t line : lines) {
-    for (std::int64_t k = 0; k < product.k; ++k) {
-      *value++ = pattern.at(first + line * line_stride + k * k_stride, product.first_k + k);
-    }
-  }
-  return values;
-}
-
 struct Bounded {
   double value;
   double error;
@@ -71,22 +59,28 @@ struct Bounded {
 double relative_sum_error(const GemmProblem& problem, std::int64_t terms) {
   const auto k = static_cast<double>(terms);
   const double rounding = 4 + std::sqrt(k);  // errors of either sign add up like a random walk
-  if (is_byte(problem.a.type)) return 0;
+  if (is_integer(problem.a.type)) return 0;
+  if (problem.a.type == DataType::f64) return 0x1p-52 * rounding;
+  if (problem.options.tf32) return 0x1p-10 + 0x1p-23 * k / 2;
+  // NVIDIA's sums of fp8 are cut to 14 bits, over 128 terms unless they are never promoted.
+  if (is_fp8(problem.a.type)) return 0x1p-13 * (8 + (problem.options.fast_fp8_sums ? k / 16 : 0));
   if (problem.a.type == DataType::f32) return 0x1p-23 * rounding;
   if (problem.a.type == DataType::f16 && problem.options.f16_sums) return 0x1p-11 * rounding;
   return 0x1p-23 * (rounding + k / 4);  // matrix cores truncate, so their errors all add up
 }
 
-Bounded dot(const float* a, const float* b, std::int64_t terms, double relative_error) {
-  double sum = 0;
-  double squares = 0;
+template <class Wide>
+Bounded dot(const double* a, const double* b, std::int64_t terms, double relative_error) {
+  Wide sum = 0;
+  Wide squares = 0;
   for (std::int64_t k = 0; k < terms; ++k) {
-    const double term = static_cast<double>(a[k]) * b[k];
+    const Wide term = static_cast<Wide>(a[k]) * b[k];
     sum += term;
     squares += term * term;
   }
   // In whatever order the terms are added, this is the size of the sums on the way.
-  return {sum, relative_error * (std::abs(sum) + 2 * std::sqrt(squares))};
+  return {static_cast<double>(sum),
+          static_cast<double>(relative_error * (std::abs(sum) + 2 * std::sqrt(squares)))};
 }
 
 double activate(Activation activation, double x) {
@@ -104,17 +98,18 @@ double activate(Activation activation, double x) {
 
 /// The most that rounding to the type changes a number, relative to it.
 double unit_roundoff(DataType type) {
-  return type == DataType::f16 ? 0x1p-11 : type == DataType::bf16 ? 0x1p-8 : 0x1p-24;
+  return std::ldexp(1, is_integer(type) ? -24 : -1 - fields_of(type).mantissa_bits);
 }
 
 Expected finish(const GemmProblem& problem, const Patterns& patterns, const Product& product,
                 Expected at, Bounded sum) {
-  constexpr double f32_steps = 0x1p-22;  // four roundings
+  // For f64, the reference's own roundings count too.
+  const double step = problem.a.type == DataType::f64 ? 0x1p-52 : 0x1p-24;
   const GemmOptions& options = problem.options;
-  at.offset =
-      product.c + at.row * stride_of(problem.c, rows) + at.column * stride_of(problem.c, columns);
+  at.offset = product.offsets[Slot::c] + at.row * stride_of(problem.c, rows) +
+              at.column * stride_of(problem.c, columns);
 
-  if (is_byte(problem.a.type))
+  if (is_integer(problem.a.type))
     sum.value = static_cast<std::int32_t>(static_cast<std::int64_t>(sum.value));  // it wraps around
   if (problem.c.type == DataType::i32) {
     at.value = sum.value;
@@ -123,34 +118,36 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
 
   double factor = options.alpha;
   const std::int64_t row = product.first_row + at.row;
-  if (options.scale.present()) factor *= patterns.scale.at(at.column * stride_of(options.scale, 0));
+  if (options.scale.present())
+    factor *= patterns[Slot::scale].at(at.column * stride_of(options.scale, 0));
   if (options.row_scale.present())
-    factor *= patterns.row_scale.at(row * stride_of(options.row_scale, 0));
-  const int more_roundings = int{is_byte(problem.a.type)} + int{options.scale.present()} +
+    factor *= patterns[Slot::row_scale].at(row * stride_of(options.row_scale, 0));
+  const int more_roundings = int{is_integer(problem.a.type)} + int{options.scale.present()} +
                              int{options.row_scale.present()};
-  Bounded x{0, std::abs(factor) * (sum.error + more_roundings * 0x1p-24 * std::abs(sum.value))};
-  const auto add = [&x](double term) {
+  Bounded x{0, std::abs(factor) * (sum.error + more_roundings * step * std::abs(sum.value))};
+  const auto add = [&x, step](double term) {
     x.value += term;
-    x.error += f32_steps * std::abs(term);
+    x.error += 4 * step * std::abs(term);
   };
   add(factor * sum.value);
-  if (options.beta != 0) add(static_cast<double>(options.beta) * patterns.c.at(at.offset));
-  if (options.bias.present()) add(patterns.bias.at(at.column * stride_of(options.bias, 0)));
+  if (options.beta != 0) add(options.beta * patterns[Slot::c].at(at.offset));
+  if (options.bias.present()) add(patterns[Slot::bias].at(at.column * stride_of(options.bias, 0)));
   if (options.row_bias.present()) {
-    add(patterns.row_bias.at(row * stride_of(options.row_bias, 0)));
+    add(patterns[Slot::row_bias].at(row * stride_of(options.row_bias, 0)));
   }
 
   const double roundoff = unit_roundoff(problem.c.type);
   if (options.activation == Activation::gelu || options.activation == Activation::gelu_tanh ||
       options.activation == Activation::silu) {
     constexpr double steepest_slope = 1.13;
-    const double approximation = std::max(0x1p-18, roundoff / 8);
+    const double approximation = std::max(64 * step, roundoff / 8);
     x.error = steepest_slope * x.error + approximation * std::max(1.0, std::abs(x.value));
   }
   x.value = activate(options.activation, x.value);
   if (options.residual.present()) {
-    add(patterns.residual.at(product.residual + at.row * stride_of(options.residual, rows) +
-                             at.column * stride_of(options.residual, columns)));
+    add(patterns[Slot::residual].at(product.offsets[Slot::residual] +
+                                    at.row * stride_of(options.residual, rows) +
+                                    at.column * stride_of(options.residual, columns)));
   }
 
   if (is_byte(problem.c.type)) {
@@ -159,7 +156,16 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
     at.tolerance = x.error + 0.5;
     return at;
   }
-  const double underflow = problem.c.type == DataType::f16 ? 0x1p-25 : 0x1p-126;
+  const FloatFields fields = fields_of(problem.c.type);
+  const double underflow = fields.bias < 127 ? std::ldexp(1, -fields.bias - fields.mantissa_bits)
+                                             : std::ldexp(1, 1 - fields.bias);
+  if (is_fp8(problem.c.type)) {
+    const double most = decode(is_fnuz(problem.c.type)     ? 0x7f
+                               : fields.mantissa_bits == 3 ? 0x7e
+                                                           : 0x7b,
+                               problem.c.type);
+    x.value = std::clamp(x.value, -most, most);
+  }
   at.value = x.value;
   at.tolerance = x.error + roundoff * (std::abs(x.value) + x.error) + underflow;
   return at;
@@ -170,22 +176,25 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
 std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns) {
   const GemmProblem& problem = products.problem();
   const Grid grid = affordable_grid(products);
-  const std::uint64_t seed = patterns.a.seed + static_cast<std::uint64_t>(patterns.a.data);
+  const std::uint64_t seed =
+      patterns[Slot::a].seed + static_cast<std::uint64_t>(patterns[Slot::a].data);
   std::vector<Expected> samples;
   for (const std::int64_t index : spread(products.size(), grid.products, seed)) {
     const Product product = products[index];
     const auto some_rows = spread(product.m, grid.rows, hash(seed, 2 * index));
     const auto some_columns = spread(product.n, grid.columns, hash(seed, 2 * index + 1));
-    const auto a = lines_along_k(patterns.a, product, product.a, some_rows,
-                                 stride_of(problem.a, rows), stride_of(problem.a, columns));
-    const auto b = lines_along_k(patterns.b, product, product.b, some_columns,
-                                 stride_of(problem.b, columns), stride_of(problem.b, rows));
-    const double error =
-        patterns.a.data == Data::signs ? 0 : relative_sum_error(problem, product.k);
+    const auto a = lines_along_k(problem, patterns, product, Slot::a, some_rows);
+    const auto b = lines_along_k(problem, patterns, product, Slot::b, some_columns);
+    const bool scaled =
+        problem.options.a_block_scales.present() || problem.options.b_group_scales.present();
+    const double error = patterns[Slot::a].data == Data::signs && !scaled
+                             ? 0
+                             : relative_sum_error(problem, product.k);
+    const auto sum_of = problem.a.type == DataType::f64 ? dot<long double> : dot<double>;
     for (std::size_t i = 0; i < some_rows.size(); ++i) {
       for (std::size_t j = 0; j < some_columns.size(); ++j) {
         const Bounded sum =
-            dot(a.data() + i * product.k, b.data() + j * product.k, product.k, error);
+            sum_of(a.data() + i * product.k, b.data() + j * product.k, product.k, error);
         const Expected place{index, some_rows[i], some_columns[j], 0, 0, 0};
         samples.push_back(finish(problem, patterns, product, place, sum));
       }

@@ -4,15 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "reference/elements.hpp"
-#include "reference/products.hpp"
+#include "reference/operands.hpp"
 
 namespace heddle::reference {
-
-/// What each tensor holds before the run.
-struct Patterns {
-  Pattern a, b, c, scale, row_scale, bias, row_bias, residual;
-};
 
 struct Expected {
   std::int64_t product, row, column;

@@ -8,11 +8,18 @@ namespace {
 
 double distinct_bytes(const Tensor& tensor) {
   if (!tensor.present()) return 0;
-  double bytes = size_of(tensor.type);
+  double bytes = bits_in(tensor.type) / 8.0;
   for (int d = 0; d < tensor.rank; ++d) {
     if (tensor.strides[d] != 0) bytes *= static_cast<double>(tensor.extents[d]);
   }
   return bytes;
+}
+
+/// The k that is summed over, whichever operand is packed.
+std::int64_t depth_of(const GemmProblem& problem) {
+  const GemmOptions& options = problem.options;
+  return options.a_metadata.present() || options.b_order.present() ? extent_of(problem.b, rows)
+                                                                   : extent_of(problem.a, columns);
 }
 
 void shorten(Tensor& tensor, int from_last, std::int64_t extent) {
@@ -60,25 +67,27 @@ std::int64_t Products::size() const {
 
 Product Products::operator[](std::int64_t index) const {
   const auto& [a, b, c, options] = problem_;
-  Product product{extent_of(c, rows), extent_of(c, columns), extent_of(a, columns)};
+  Product product{extent_of(c, rows), extent_of(c, columns), depth_of(problem_)};
   if (options.grouping != Grouping::none) {
     const bool along_m = options.grouping == Grouping::m;
     (along_m ? product.first_row : product.first_k) = group_starts_[index];
     (along_m ? product.m : product.k) = group_starts_[index + 1] - group_starts_[index];
   }
-  product.a = product.first_row * stride_of(a, rows) + product.first_k * stride_of(a, columns);
-  product.b = product.first_k * stride_of(b, rows);
-  product.c = product.first_row * stride_of(c, rows);
-  product.residual = product.first_row * stride_of(options.residual, rows);
+  auto& offsets = product.offsets;
+  offsets[Slot::a] =
+      product.first_row * stride_of(a, rows) + product.first_k * stride_of(a, columns);
+  offsets[Slot::b] = product.first_k * stride_of(b, rows);
+  offsets[Slot::c] = product.first_row * stride_of(c, rows);
+  offsets[Slot::residual] = product.first_row * stride_of(options.residual, rows);
 
   const Tensor& stacked = options.grouping == Grouping::m ? b : c;
   for (int d = 2; d < stacked.rank; ++d) {
     const std::int64_t position = index % extent_of(stacked, d);
     index /= extent_of(stacked, d);
-    product.a += position * stride_of(a, d);
-    product.b += position * stride_of(b, d);
-    product.c += position * stride_of(c, d);
-    product.residual += position * stride_of(options.residual, d);
+    for (const Slot slot : all_slots) {
+      if (slot != Slot::b_group_scales)
+        offsets[slot] += position * stride_of(*tensors_of(problem_)[slot], d);
+    }
   }
   return product;
 }
@@ -109,7 +118,7 @@ double Products::flops() const {
   const GemmProblem used = used_part();
   const std::int64_t batches = used.options.grouping == Grouping::none ? size() : 1;
   return 2.0 * static_cast<double>(batches * extent_of(used.c, rows) * extent_of(used.c, columns)) *
-         static_cast<double>(extent_of(used.a, columns));
+         static_cast<double>(depth_of(used));
 }
 
 double Products::bytes() const {
@@ -119,10 +128,10 @@ double Products::bytes() const {
     for (std::int64_t index = 0; index < size(); ++index) busy_groups += (*this)[index].m > 0;
     shorten(b, 2, busy_groups);
   }
-  return distinct_bytes(a) + distinct_bytes(b) + distinct_bytes(c) * (options.beta != 0 ? 2 : 1) +
-         distinct_bytes(options.bias) + distinct_bytes(options.row_bias) +
-         distinct_bytes(options.residual) + distinct_bytes(options.scale) +
-         distinct_bytes(options.row_scale);
+  double bytes = options.beta != 0 ? distinct_bytes(c) : 0;
+  for (const Tensor* tensor : tensors_of(a, b, c, options))
+    bytes += tensor == &options.group_sizes ? 0 : distinct_bytes(*tensor);
+  return bytes;
 }
 
 }  // namespace heddle::reference

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "heddle/gemm.hpp"
+#include "types/slots.hpp"
 
 namespace heddle::reference {
 
@@ -22,8 +22,8 @@ struct Product {
   std::int64_t m, n, k;
   std::int64_t first_row = 0;  ///< where its group starts along m
   std::int64_t first_k = 0;    ///< and along k
-  // The offsets of its first elements.
-  std::int64_t a = 0, b = 0, c = 0, residual = 0;
+  // Of its first element in each tensor that may have batch dimensions.
+  BySlot<std::int64_t> offsets{};
 };
 
 class Products {

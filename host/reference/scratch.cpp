@@ -15,14 +15,15 @@ constexpr std::int64_t guard_bytes = 4096;
 
 std::int64_t aligned(std::int64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
 
-/// Leaves out the dimensions along which the address stays the same.
+/// Leaves out the dimensions along which the address stays the same. That of u4 counts bytes.
 Layout layout_of(const Tensor& tensor, int k_dimension) {
   Layout layout;
   for (int d = 0; d < tensor.rank; ++d) {
-    const std::int64_t extent = tensor.extents[d];
+    std::int64_t extent = tensor.extents[d], stride = tensor.strides[d];
+    if (tensor.type == DataType::u4) stride == 1 ? extent = (extent + 1) / 2 : stride /= 2;
     if (extent == 0) return {.count = 0};
-    if (extent == 1 || tensor.strides[d] == 0) continue;
-    layout.dimensions[layout.rank++] = {extent, tensor.strides[d], d == k_dimension};
+    if (extent == 1 || stride == 0) continue;
+    layout.dimensions[layout.rank++] = {extent, stride, d == k_dimension};
     layout.count *= extent;
   }
   std::ranges::sort(std::span(layout.dimensions, layout.rank), {},
@@ -65,30 +66,21 @@ std::vector<Result> results_of(Job job, std::size_t count, Device& device) {
 
 KernelSource job_kernel() { return {"heddle_reference_job", job_kernel_text}; }
 
-Format format_of(DataType type) {
-  switch (type) {
-    case DataType::f16: return Format::f16;
-    case DataType::bf16: return Format::bf16;
-    case DataType::f32: return Format::f32;
-    case DataType::i8: return Format::i8;
-    case DataType::u8: return Format::u8;
-    case DataType::i32: break;
-  }
-  return Format::i32;
-}
-
-double decode(std::uint32_t bits, Format format) {
+double decode(std::uint64_t bits, Format format) {
   if (format == Format::i32) return static_cast<std::int32_t>(bits);
-  if (is_integer(format)) return format == Format::i8 && bits > 127 ? bits - 256.0 : bits;
-  if (format == Format::f32) return bit_cast<float>(bits);
-  if (format == Format::bf16) return bit_cast<float>(bits << 16);
+  if (is_integer(format))
+    return static_cast<double>(bits) - (format == Format::i8 && bits > 127 ? 256 : 0);
   if (is_nan(bits, format)) return std::numeric_limits<double>::quiet_NaN();
-  const std::uint32_t exponent = bits >> 10 & 31;
-  const std::uint32_t mantissa = bits & 1023;
-  const double size = exponent == 31  ? std::numeric_limits<double>::infinity()
-                      : exponent == 0 ? mantissa * 0x1p-24
-                                      : (1024.0 + mantissa) * 0x1p-25 * (1U << exponent);
-  return (bits & 0x8000) != 0 ? -size : size;
+  const auto [exponent_bits, mantissa_bits, bias] = fields_of(format);
+  const int top = (1 << exponent_bits) - 1,
+            exponent = static_cast<int>(bits >> mantissa_bits) & top;
+  const std::uint64_t one = std::uint64_t{1} << mantissa_bits,
+                      mantissa = (bits & (one - 1)) + (exponent > 0 ? one : 0);
+  const bool infinite = exponent == top && format != Format::e4m3 && !is_fnuz(format);
+  const double size = infinite ? std::numeric_limits<double>::infinity()
+                               : std::ldexp(static_cast<double>(mantissa),
+                                            std::max(exponent, 1) - bias - mantissa_bits);
+  return bits >> (bits_in(format) - 1) != 0 ? -size : size;
 }
 
 const void* placeholder(int slot, std::int64_t offset) {
@@ -96,7 +88,7 @@ const void* placeholder(int slot, std::int64_t offset) {
 }
 
 Scratch::Scratch(Device& device, const Tensor& shape, int k_dimension, std::int64_t copies)
-    : device_(&device), format_(format_of(shape.type)), layout_(layout_of(shape, k_dimension)) {
+    : device_(&device), format_(shape.type), layout_(layout_of(shape, k_dimension)) {
   std::int64_t below = 0;
   std::int64_t above = 0;
   bool overlaps = false;
@@ -155,14 +147,14 @@ Scratch::Census Scratch::census() const {
           all.written - inside.written};
 }
 
-std::vector<std::uint32_t> Scratch::gather(std::span<const std::int64_t> offsets) const {
+std::vector<std::uint64_t> Scratch::gather(std::span<const std::int64_t> offsets) const {
   if (offsets.empty()) return {};
   const Buffer on_device(*device_, offsets.size_bytes());
   device_->copy(on_device.data(), offsets.data(), offsets.size_bytes());
   Job job = on_elements(Task::gather);
   job.layout = flat(std::ssize(offsets));
   job.offsets = static_cast<const std::int64_t*>(on_device.data());
-  return results_of<std::uint32_t>(job, offsets.size(), *device_);
+  return results_of<std::uint64_t>(job, offsets.size(), *device_);
 }
 
 Job Scratch::on_elements(Task task) const { return {task, data(), {format_}, layout_}; }

@@ -14,8 +14,7 @@ namespace heddle::reference {
 /// The kernel that fills and scans tensors on a GPU, for compiling it ahead.
 KernelSource job_kernel();
 
-Format format_of(DataType type);
-double decode(std::uint32_t bits, Format format);
+double decode(std::uint64_t bits, Format format);
 
 /// A stand-in for a pointer, in a problem that only describes its tensors: it lies `offset` bytes
 /// past an aligned address, and far from the stand-ins of other slots.
@@ -46,7 +45,7 @@ class Scratch {
     std::int64_t strays;     ///< places outside the elements that are no longer poison
   };
   Census census() const;
-  std::vector<std::uint32_t> gather(std::span<const std::int64_t> offsets) const;
+  std::vector<std::uint64_t> gather(std::span<const std::int64_t> offsets) const;
 
  private:
   Job on_elements(Task task) const;

@@ -19,11 +19,13 @@ bool residual_is_c(const GemmProblem& problem) {
 /// A result that overflowed counts as the least number that does so, or the expected one above it.
 double distance(double got, double expected, Format format) {
   if (!std::isinf(got)) return std::abs(got - expected);
-  const double overflow = format == Format::f16 ? 65520 : std::numeric_limits<float>::max();
+  const double overflow = format == Format::f16   ? 65520
+                          : format == Format::f64 ? infinity
+                                                  : std::numeric_limits<float>::max();
   return std::max(0.0, overflow - (got > 0 ? expected : -expected));
 }
 
-Verdict compare(std::span<const Expected> samples, std::span<const std::uint32_t> bits,
+Verdict compare(std::span<const Expected> samples, std::span<const std::uint64_t> bits,
                 Format format) {
   Verdict verdict;
   double largest = 0;
@@ -34,7 +36,7 @@ Verdict compare(std::span<const Expected> samples, std::span<const std::uint32_t
     const double error = distance(got, sample.value, format);
     verdict.error = std::max(verdict.error, error);
     largest = std::max(largest, std::abs(sample.value));
-    if (error > sample.tolerance && wrong++ == 0) {
+    if (!(error <= sample.tolerance) && wrong++ == 0) {
       verdict.fault =
           fmt::format("c[{}, {}] of product {} is {:.9g}, not {:.9g} within {:.2g}", sample.row,
                       sample.column, sample.product, got, sample.value, sample.tolerance);
@@ -58,28 +60,23 @@ Trial::Trial(Device& device, const GemmProblem& shape, std::span<const int> grou
   const GemmProblem used = products_.used_part();
   GemmProblem problem = shape;
   GemmOptions& options = problem.options;
-  a_ = adopt(problem.a, used.a, used.a.rank - 1);
-  b_ = adopt(problem.b, used.b, used.b.rank - 2);
-  c_ = adopt(problem.c, used.c);
-  patterns_.c = c_.pattern(Data::random, hash(seed, 2));
-
-  int salt = 3;
-  const auto add_input = [&](Tensor& tensor, Scratch& scratch, Pattern& pattern) {
-    if (!tensor.present()) return;
-    scratch = adopt(tensor, tensor);
-    pattern = scratch.pattern(Data::random, hash(seed, salt++));
-    scratch.fill(pattern);
-  };
-  add_input(options.bias, bias_, patterns_.bias);
-  add_input(options.row_bias, row_bias_, patterns_.row_bias);
-  if (residual_is_c_) {
-    options.residual.data = problem.c.data;
-    patterns_.residual = patterns_.c;
-  } else {
-    add_input(options.residual, residual_, patterns_.residual);
+  for (const Slot slot : all_slots) {
+    Tensor& tensor = *tensors_of(problem)[slot];
+    if (!tensor.present() || slot == Slot::group_sizes) continue;
+    if (slot == Slot::residual && residual_is_c_) {
+      tensor.data = problem.c.data;
+      patterns_[slot] = patterns_[Slot::c];
+      continue;
+    }
+    const int k_dimension = slot == Slot::a   ? tensor.rank - 1
+                            : slot == Slot::b ? tensor.rank - 2
+                                              : -1;
+    Scratch& scratch = tensors_[slot] = Scratch(device, tensor, k_dimension);
+    scratch.use_only(*tensors_of(used)[slot], k_dimension);
+    tensor.data = scratch.data();
+    patterns_[slot] = pattern(slot, scratch);
+    if (slot > Slot::c) scratch.fill(patterns_[slot]);
   }
-  add_input(options.scale, scale_, patterns_.scale);
-  add_input(options.row_scale, row_scale_, patterns_.row_scale);
 
   if (!group_sizes.empty()) {
     group_sizes_ = Buffer(device, group_sizes.size_bytes());
@@ -91,37 +88,45 @@ Trial::Trial(Device& device, const GemmProblem& shape, std::span<const int> grou
   products_ = Products(problem, group_sizes);
 }
 
-Scratch Trial::adopt(Tensor& tensor, const Tensor& used, int k_dimension) {
-  Scratch scratch(*device_, tensor, k_dimension);
-  scratch.use_only(used, k_dimension);
-  tensor.data = scratch.data();
-  return scratch;
+Pattern Trial::pattern(Slot slot, const Scratch& scratch, Data data) const {
+  Pattern pattern =
+      scratch.pattern(data, hash(seed_, static_cast<int>(slot)), /*negates=*/slot == Slot::b);
+  if (slot == Slot::a_metadata) pattern.data = Data::metadata;
+  if (slot == Slot::b_group_scales) pattern.data = Data::scales_and_zeros;
+  if (slot == Slot::a_zero_points || slot == Slot::b_zero_points || slot == Slot::b_order) {
+    pattern.data = Data::indices;
+    // An order may also name the column after the last, which stands for zero.
+    pattern.range =
+        slot == Slot::b_order ? static_cast<u32>(extent_of(problem().a, columns) + 1) : 16;
+  }
+  return pattern;
 }
 
 void Trial::prepare(Data data) {
-  patterns_.a = a_.pattern(data, hash(seed_, 0));
-  patterns_.b = b_.pattern(data, hash(seed_, 1), /*negates=*/true);
-  a_.fill(patterns_.a);
-  b_.fill(patterns_.b);
-  c_.poison();
-  if (problem().options.beta != 0 || residual_is_c_) c_.fill(patterns_.c);
+  for (const Slot slot : {Slot::a, Slot::b}) {
+    patterns_[slot] = pattern(slot, tensors_[slot], data);
+    tensors_[slot].fill(patterns_[slot]);
+  }
+  tensors_[Slot::c].poison();
+  if (problem().options.beta != 0 || residual_is_c_) tensors_[Slot::c].fill(patterns_[Slot::c]);
 }
 
 Verdict Trial::check() {
   device_->synchronize(nullptr);
-  const auto [unwritten, nans, strays] = c_.census();
+  const Scratch& c = tensors_[Slot::c];
+  const auto [unwritten, nans, strays] = c.census();
   if (strays > 0) return {fmt::format("{} elements outside c were written", strays), infinity};
   if (unwritten > 0) {
-    return {fmt::format("{} of c's {} elements were not written", unwritten, c_.size()), infinity};
+    return {fmt::format("{} of c's {} elements were not written", unwritten, c.size()), infinity};
   }
-  if (nans > 0) return {fmt::format("{} of c's {} elements are NaN", nans, c_.size()), infinity};
+  if (nans > 0) return {fmt::format("{} of c's {} elements are NaN", nans, c.size()), infinity};
 
-  const auto [entry, is_new] = expected_.try_emplace(patterns_.a.data);
+  const auto [entry, is_new] = expected_.try_emplace(patterns_[Slot::a].data);
   std::vector<Expected>& samples = entry->second;
   if (is_new) samples = expected_samples(products_, patterns_);
   std::vector<std::int64_t> offsets(samples.size());
   std::ranges::transform(samples, offsets.begin(), &Expected::offset);
-  return compare(samples, c_.gather(offsets), patterns_.c.format);
+  return compare(samples, c.gather(offsets), patterns_[Slot::c].format);
 }
 
 Verdict Trial::verify(const std::function<void()>& run) {

@@ -53,14 +53,15 @@ class Trial {
   void prepare(Data data);
   Verdict check();
 
- private:
-  Scratch adopt(Tensor& tensor, const Tensor& used, int k_dimension = -1);
+  /// What suits a tensor of the problem. `data` is for a and b.
+  Pattern pattern(Slot slot, const Scratch& scratch, Data data = Data::random) const;
 
+ private:
   Device* device_;
   std::uint64_t seed_;
   Products products_;
   bool residual_is_c_;
-  Scratch a_, b_, c_, scale_, row_scale_, bias_, row_bias_, residual_;
+  BySlot<Scratch> tensors_;
   Buffer group_sizes_;
   Patterns patterns_;
   std::map<Data, std::vector<Expected>> expected_;

@@ -36,8 +36,13 @@ double median(std::vector<double> values) {
 double h100_floor_us(const reference::Products& products) {
   constexpr double bytes_per_us = 3.0e6;
   constexpr double launch_us = 1.5;
+  const GemmOptions& options = products.problem().options;
   const DataType input = products.problem().a.type;
-  const double flops_per_us = input == DataType::f32 ? 133e6 : is_byte(input) ? 1600e6 : 800e6;
+  const double flops_per_us = options.tf32                                          ? 400e6
+                              : input == DataType::f32                              ? 133e6
+                              : input == DataType::f64                              ? 60e6
+                              : bits_in(input) <= 8 || options.a_metadata.present() ? 1600e6
+                                                                                    : 800e6;
   return std::max(products.flops() / flops_per_us, products.bytes() / bytes_per_us) + launch_us;
 }
 
@@ -59,26 +64,19 @@ Stopwatch::Stopwatch(const reference::Trial& trial)
   cache_is_cold_ =
       count * trial.products().bytes() > 2 * static_cast<double>(device_->info().l2_bytes);
 
-  const auto rotate = [&](const Tensor& tensor, auto member) {
-    if (!tensor.present()) return;
-    const reference::Scratch& scratch = tensors_.emplace_back(*device_, tensor, -1, count);
-    scratch.fill(
-        scratch.pattern(reference::Data::random, reference::hash(0, std::ssize(tensors_))));
-    for (int copy = 0; copy < count; ++copy) copies_[copy].*member = scratch.data(copy);
-  };
-  const auto& [a, b, c, options] = trial.problem();
-  rotate(a, &GemmPointers::a);
-  rotate(b, &GemmPointers::b);
-  rotate(c, &GemmPointers::c);
-  rotate(options.scale, &GemmPointers::scale);
-  rotate(options.row_scale, &GemmPointers::row_scale);
-  rotate(options.bias, &GemmPointers::bias);
-  rotate(options.row_bias, &GemmPointers::row_bias);
-  if (options.residual.data == c.data) {
-    for (GemmPointers& copy : copies_) copy.residual = copy.c;
-  } else {
-    rotate(options.residual, &GemmPointers::residual);
+  std::vector<BySlot<void*>> data(count);
+  const auto tensors = tensors_of(trial.problem());
+  for (const Slot slot : all_slots) {
+    if (!tensors[slot]->present() || slot == Slot::group_sizes) continue;
+    if (slot == Slot::residual && tensors[slot]->data == trial.problem().c.data) {
+      for (auto& copy : data) copy[slot] = copy[Slot::c];
+      continue;
+    }
+    const reference::Scratch& scratch = tensors_.emplace_back(*device_, *tensors[slot], -1, count);
+    scratch.fill(trial.pattern(slot, scratch));
+    for (int copy = 0; copy < count; ++copy) data[copy][slot] = scratch.data(copy);
   }
+  std::ranges::transform(data, copies_.begin(), pointers_from);
 
   // A lap is one graph. It is long enough to hide the gap between two, and ends on the last copy.
   constexpr double shortest_lap_us = 600;

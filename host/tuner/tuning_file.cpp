@@ -17,6 +17,7 @@
 #include "heddle/compiler.hpp"
 #include "heddle/tuner.hpp"
 #include "system/environment.hpp"
+#include "types/slots.hpp"
 
 namespace heddle {
 namespace {
@@ -37,10 +38,12 @@ std::string key_of(std::string_view role, const Tensor& tensor) {
 
 std::string key_of(const GemmProblem& problem) {
   const GemmOptions& options = problem.options;
-  return key_of("a", problem.a) + key_of("b", problem.b) + key_of("c", problem.c) +
-         key_of("bias", options.bias) + key_of("row_bias", options.row_bias) +
-         key_of("residual", options.residual) + key_of("scale", options.scale) +
-         key_of("row_scale", options.row_scale) +
+  std::string tensors;
+  for (const Slot slot : all_slots) {
+    if (slot != Slot::group_sizes) tensors += key_of(slot_keys[slot], *tensors_of(problem)[slot]);
+  }
+  return tensors + (options.tf32 ? "tf32; " : "") +
+         (options.fast_fp8_sums ? "fast_fp8_sums; " : "") +
          fmt::format("reads c {}; activation {}; grouping {}; f16_sums {}; flush_subnormals {}",
                      options.beta != 0, static_cast<int>(options.activation),
                      static_cast<int>(options.grouping), options.f16_sums,

@@ -9,15 +9,18 @@
 namespace heddle {
 namespace {
 
-// Both in the order of DataType.
-constexpr std::array<std::string_view, 6> type_names = {"f16", "bf16", "f32", "i32", "i8", "u8"};
-constexpr std::array<int, type_names.size()> type_sizes = {2, 2, 4, 4, 1, 1};
+#define HEDDLE_NAME(name) #name,
+constexpr std::string_view type_names[] = {HEDDLE_NUMBERS(HEDDLE_NAME)};
+#undef HEDDLE_NAME
 
 void pack(Tensor& tensor) {
   std::int64_t stride = 1;
   for (int d = tensor.rank - 1; d >= 0; --d) {
     tensor.strides[d] = stride;
-    if (__builtin_mul_overflow(stride, std::max<std::int64_t>(tensor.extents[d], 1), &stride)) {
+    std::int64_t extent = std::max<std::int64_t>(tensor.extents[d], 1);
+    if (tensor.type == DataType::u4 && d == tensor.rank - 1)
+      extent += extent % 2;  // rows start on bytes
+    if (__builtin_mul_overflow(stride, extent, &stride)) {
       throw Error("the tensor " + to_string(tensor) + " has more than 2^63 elements");
     }
   }
@@ -25,9 +28,7 @@ void pack(Tensor& tensor) {
 
 }  // namespace
 
-int size_of(DataType type) { return type_sizes.at(static_cast<std::size_t>(type)); }
-
-std::string_view name_of(DataType type) { return type_names.at(static_cast<std::size_t>(type)); }
+std::string_view name_of(DataType type) { return type_names[static_cast<std::size_t>(type)]; }
 
 DataType parse_data_type(std::string_view name) {
   return static_cast<DataType>(index_of_name("data type", name, type_names));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "baseline/blas.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -25,7 +26,7 @@ std::unique_ptr<Blas> open_blas(Device& device) {
 }
 
 bool has_scales(const GemmOptions& options) {
-  return options.scale.present() || options.row_scale.present();
+  return options.scale.present() || options.row_scale.present() || options.a_block_scales.present();
 }
 
 bool has_epilogue(const GemmOptions& options) {
@@ -52,7 +53,10 @@ void verify(const Baseline& baseline, Trial& trial) {
   run_once(baseline.contender.run, trial);
   const reference::Verdict verdict = trial.check();
   const DataType input = trial.problem().a.type;
-  const double allowed = is_byte(input) ? 0 : input == DataType::f32 ? 0x1p-15 : 0x1p-5;
+  const double allowed = is_integer(input)                                         ? 0
+                         : input == DataType::f64                                  ? 0x1p-40
+                         : input == DataType::f32 && !trial.problem().options.tf32 ? 0x1p-15
+                                                                                   : 0x1p-5;
   if (!verdict.correct() && verdict.error > allowed) {
     throw Error(baseline.name + " is wrong: " + verdict.fault);
   }
@@ -119,8 +123,9 @@ Baseline loop_of_calls(const Blas& blas, const Trial& trial, const Stopwatch& st
 Baseline fastest_verified(const Blas& blas, Trial& trial, const Stopwatch& stopwatch) {
   std::vector<std::function<Baseline()>> ways{
       [&] { return loop_of_calls(blas, trial, stopwatch); }};
-  // The grouped call has no integer types.
-  if (trial.problem().options.grouping != Grouping::none && !is_byte(trial.problem().a.type)) {
+  const auto& [a, b, c, options] = trial.problem();
+  const bool has_grouped_call = bits_in(a.type) == 16 || (a.type == DataType::f32 && !options.tf32);
+  if (options.grouping != Grouping::none && has_grouped_call) {
     ways.emplace_back([&] {
       const BlasRun run = blas.grouped(trial.products(), calls_of(trial.products()));
       return Baseline{"the grouped call, outside a graph", {run, /*capturable=*/false}};
@@ -144,6 +149,45 @@ Baseline fastest_verified(const Blas& blas, Trial& trial, const Stopwatch& stopw
   return {names[best] + (failures.empty() ? "" : " (" + failures + ")"), contenders[best]};
 }
 
+/// The same product on operands that the libraries take: i8 for u4, and dense 16-bit floats for
+/// packed ones.
+std::optional<GemmProblem> unpacked(GemmProblem problem) {
+  auto& [a, b, c, options] = problem;
+  const auto packed_like = [](Tensor like, DataType type, std::int64_t k, int place) {
+    like.extents.at(like.rank - place) = k;
+    const bool transposed = like.strides.at(like.rank - 1) != 1;
+    if (transposed) like = like.transposed();
+    const Tensor packed(nullptr, type, std::span(like.extents).first(like.rank));
+    return transposed ? packed.transposed() : packed;
+  };
+  if (options.a_metadata.present()) {
+    a = packed_like(a, a.type, from_end(b, 2), 1);
+  } else if (b.type == DataType::u4) {
+    if (a.type == DataType::u4) a = packed_like(a, DataType::i8, from_end(a, 1), 1);
+    b = packed_like(b, a.type, from_end(a, 1), 2);
+  } else {
+    return std::nullopt;
+  }
+  options.a_metadata = options.b_group_scales = options.b_order = options.a_zero_points =
+      options.b_zero_points = {};
+  return problem;
+}
+
+/// A baseline that rotates through operands of its own, whatever it is given.
+Baseline on_other_operands(const GemmProblem& problem, std::span<const int> group_sizes,
+                           Device& device) {
+  Trial trial(device, problem, group_sizes);
+  const auto stopwatch = std::make_shared<Stopwatch>(trial);
+  Baseline baseline = fastest_baseline(trial, group_sizes, *stopwatch);
+  baseline.name += " on dense " + std::string(name_of(problem.b.type));
+  baseline.contender.run = [stopwatch, run = baseline.contender.run,
+                            turn = std::make_shared<std::size_t>()](const GemmPointers&,
+                                                                    Stream stream) {
+    run(stopwatch->copies()[(*turn)++ % stopwatch->copies().size()], stream);
+  };
+  return baseline;
+}
+
 }  // namespace
 
 /// Never closed, since a driver may shut down before static destructors run.
@@ -157,6 +201,8 @@ const Blas& blas_of(Device& device) {
 Baseline fastest_baseline(Trial& trial, std::span<const int> group_sizes,
                           const Stopwatch& stopwatch) {
   const Blas& blas = blas_of(trial.device());
+  if (const auto dense = unpacked(trial.problem()))
+    return on_other_operands(*dense, group_sizes, trial.device());
   GemmProblem problem = trial.problem();
   GemmOptions& options = problem.options;
   if (is_byte(problem.a.type) &&
@@ -176,6 +222,7 @@ Baseline fastest_baseline(Trial& trial, std::span<const int> group_sizes,
     }
   }
   options.scale = options.row_scale = options.bias = options.row_bias = options.residual = {};
+  options.a_block_scales = options.b_block_scales = {};
   options.activation = Activation::none;
   Trial plain(trial.device(), problem, group_sizes);
   Baseline baseline = fastest_verified(blas, plain, stopwatch);

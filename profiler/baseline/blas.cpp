@@ -36,7 +36,9 @@ BlasCall blas_call(const reference::Products& products, std::span<const referenc
                 options.alpha,
                 options.beta,
                 options.bias.data,
-                options.activation};
+                options.activation,
+                options.tf32,
+                options.fast_fp8_sums};
   for (const reference::Product& product : alike) {
     const GemmPointers pointers = shifted({a.data, b.data, c.data}, products.problem(), product);
     admit(call.a, pointers.a);
@@ -48,9 +50,11 @@ BlasCall blas_call(const reference::Products& products, std::span<const referenc
 
 GemmPointers shifted(GemmPointers pointers, const GemmProblem& problem,
                      const reference::Product& product) {
-  pointers.a = static_cast<const char*>(pointers.a) + product.a * size_of(problem.a.type);
-  pointers.b = static_cast<const char*>(pointers.b) + product.b * size_of(problem.b.type);
-  pointers.c = static_cast<char*>(pointers.c) + product.c * size_of(problem.c.type);
+  pointers.a =
+      static_cast<const char*>(pointers.a) + product.offsets[Slot::a] * size_of(problem.a.type);
+  pointers.b =
+      static_cast<const char*>(pointers.b) + product.offsets[Slot::b] * size_of(problem.b.type);
+  pointers.c = static_cast<char*>(pointers.c) + product.offsets[Slot::c] * size_of(problem.c.type);
   return pointers;
 }
 

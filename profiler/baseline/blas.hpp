@@ -24,9 +24,11 @@ struct BlasMatrix {
 struct BlasCall {
   BlasMatrix a, b, c;
   int batch;
-  float alpha, beta;
+  double alpha, beta;
   const void* bias;       ///< of c's type, or null
   Activation activation;  ///< none, relu or gelu_tanh
+  bool tf32;
+  bool fast_fp8_sums;
 };
 
 /// One call for a product, or for all the batches of a problem. Its alignments hold for each of

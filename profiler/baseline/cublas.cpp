@@ -13,10 +13,14 @@ namespace {
 struct CublasNames {
   static constexpr auto i32_sums = CUBLAS_COMPUTE_32I;
   static constexpr auto f32_sums = CUBLAS_COMPUTE_32F;  // which excludes TF32
+  static constexpr auto tf32_sums = CUBLAS_COMPUTE_32F_FAST_TF32;
+  static constexpr auto f64_sums = CUBLAS_COMPUTE_64F;
 
   static cudaDataType type_of(DataType type) {
-    constexpr std::array in_order = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F,
-                                     CUDA_R_32I, CUDA_R_8I,   CUDA_R_8U};
+    constexpr std::array in_order = {CUDA_R_16F, CUDA_R_16BF,    CUDA_R_32F,
+                                     CUDA_R_32I, CUDA_R_8I,      CUDA_R_8U,
+                                     CUDA_R_64F, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2};
+    if (is_fnuz(type)) throw Error("cuBLASLt has no FNUZ types");
     return in_order.at(static_cast<std::size_t>(type));
   }
   static cublasOperation_t operation_on(const BlasMatrix& matrix) {
@@ -36,6 +40,10 @@ struct CublasLtApi : CublasNames {
   SharedLibrary library{locate(HEDDLE_CUBLASLT_FILE)};
   HEDDLE_LT_API(cublasLt, CUBLASLT);
 
+  void allow_fast_sums(cublasLtMatmulDesc_t description) const {
+    const std::int8_t on = 1;
+    set_description(description, CUBLASLT_MATMUL_DESC_FAST_ACCUM, &on, sizeof on);
+  }
   void set_alignments(cublasLtMatmulPreference_t preference, const BlasCall& call) const {
     const auto set = [&](auto attribute, const BlasMatrix& matrix) {
       set_preference(preference, attribute, &matrix.alignment, sizeof matrix.alignment);
@@ -76,8 +84,8 @@ class GroupedCall {
       a_pitches_.push_back(static_cast<int>(call.a.pitch));
       b_pitches_.push_back(static_cast<int>(call.b.pitch));
       c_pitches_.push_back(static_cast<int>(call.c.pitch));
-      alphas_.push_back(call.alpha);
-      betas_.push_back(call.beta);
+      alphas_.push_back(static_cast<float>(call.alpha));
+      betas_.push_back(static_cast<float>(call.beta));
       ones_.push_back(1);
     }
   }

@@ -60,11 +60,9 @@ class LtBlas : public Blas {
     for (const auto& choice : std::span(ranked).first(count)) {
       runs.emplace_back([=, this](const GemmPointers& pointers, Stream stream) {
         if (call.bias) set(api_.set_description, description, Api::bias_pointer, pointers.bias);
-        static constexpr std::int32_t one = 1, zero = 0;
-        const void* alpha = in_integers(call) ? static_cast<const void*>(&one) : &call.alpha;
-        const void* beta = in_integers(call) ? static_cast<const void*>(&zero) : &call.beta;
-        api_.multiply(handle_, description.get(), alpha, pointers.b, b.get(), pointers.a, a.get(),
-                      beta, pointers.c, c.get(), pointers.c, c.get(), &choice.algo,
+        const Scalar alpha = scalar_of(call, call.alpha), beta = scalar_of(call, call.beta);
+        api_.multiply(handle_, description.get(), &alpha, pointers.b, b.get(), pointers.a, a.get(),
+                      &beta, pointers.c, c.get(), pointers.c, c.get(), &choice.algo,
                       workspace_.data(), workspace_bytes, static_cast<Api::Stream>(stream));
       });
     }
@@ -74,8 +72,17 @@ class LtBlas : public Blas {
  private:
   static constexpr std::uint64_t workspace_bytes = 64 << 20;
 
-  /// Alpha and beta then have that type too.
-  static bool in_integers(const BlasCall& call) { return call.c.type == DataType::i32; }
+  /// Alpha and beta have the type of the sums.
+  union Scalar {
+    std::int32_t integer;
+    float single;
+    double wide;
+  };
+  static Scalar scalar_of(const BlasCall& call, double value) {
+    if (is_integer(call.a.type)) return {.integer = static_cast<std::int32_t>(value)};
+    return call.a.type == DataType::f64 ? Scalar{.wide = value}
+                                        : Scalar{.single = static_cast<float>(value)};
+  }
 
   template <class Status, class Object>
   static auto make(const auto& create, const DriverCall<Status(Object*)>& destroy,
@@ -90,9 +97,14 @@ class LtBlas : public Blas {
   }
 
   auto describe_call(const BlasCall& call) const {
-    auto description = make(api_.create_description, api_.destroy_description,
-                            in_integers(call) ? Api::i32_sums : Api::f32_sums,
-                            Api::type_of(in_integers(call) ? DataType::i32 : DataType::f32));
+    const DataType sum = sum_of(call.a.type);
+    const auto compute = sum == DataType::i32   ? Api::i32_sums
+                         : sum == DataType::f64 ? Api::f64_sums
+                         : call.tf32            ? Api::tf32_sums
+                                                : Api::f32_sums;
+    auto description =
+        make(api_.create_description, api_.destroy_description, compute, Api::type_of(sum));
+    if (call.fast_fp8_sums) api_.allow_fast_sums(description.get());
     const auto& epilogues = call.activation == Activation::none   ? Api::plain
                             : call.activation == Activation::relu ? Api::relu
                                                                   : Api::gelu;

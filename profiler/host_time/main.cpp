@@ -9,8 +9,8 @@
 
 #include "baseline/blas.hpp"
 #include "command_line.hpp"
-#include "planner/recent_plans.hpp"
 #include "tuner/stopwatch.hpp"
+#include "types/slots.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -60,8 +60,7 @@ void time_queueing(const Plan& planned, const reference::Trial& trial, Json& res
   std::array ways{Way{"run_us", tuner::contender_for(planned, device).run},
                   Way{"gemm_us", one_call}, Way{"baseline_us", algorithms.front()}};
 
-  const GemmPointers pointers =
-      planner::pointers_of(problem.a, problem.b, problem.c, problem.options);
+  const GemmPointers pointers = pointers_of(problem.a, problem.b, problem.c, problem.options);
   const std::shared_ptr<void> stream(device.create_stream(),
                                      [&](Stream old) { device.destroy_stream(old); });
   for (int round = 0; round < rounds; ++round) {
@@ -92,7 +91,7 @@ Json measure(const Job& job) {
   const reference::Trial trial(device, shape);
   const GemmProblem& problem = trial.problem();
   const double first_run_us = elapsed_us([&] {
-    planned->run(planner::pointers_of(problem.a, problem.b, problem.c, problem.options));
+    planned->run(pointers_of(problem.a, problem.b, problem.c, problem.options));
     device.synchronize(nullptr);
   });
 

@@ -47,7 +47,8 @@ class BankConflicts : public testing::TestWithParam<Case> {
     const auto [target, input, a_k_major, wanted] = GetParam();
     Device& device = device_for(std::string("emu:") + describe(target).name);
     const TileShape tile =
-        complete({.tile = wanted}, target, {input, input, a_k_major, !a_k_major}).config.tile;
+        complete({.tile = wanted}, target, {input, input, input, a_k_major, !a_k_major})
+            .config.tile;
     const i64 m = tile.m, n = tile.n, k = i64{steps} * tile.k;
 
     std::vector<Buffer> buffers;

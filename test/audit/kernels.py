@@ -35,6 +35,7 @@ class Case:
     target: str
     dtype: str
     layout: str
+    options: tuple[str, ...] = ()
 
     @property
     def amd(self) -> bool:
@@ -85,7 +86,9 @@ def emit(case: Case, folder: Path) -> Kernel:
     """The planner's choice for 4096 x 4096 x 4096."""
     extents = ["--m", "4096", "--n", "4096", "--k", "4096"]
     form = ["--dtype", case.dtype, "--layout", case.layout, "--target", case.target]
-    result = json.loads(run(PROFILER, "gemm", *extents, *form, "--emit", folder, "--json"))
+    result = json.loads(
+        run(PROFILER, "gemm", *extents, *form, *case.options, "--emit", folder, "--json")
+    )
     # A plan may also hold kernels that repack or reduce.
     main = max(folder.rglob("kernel.s"), key=lambda path: path.stat().st_size)
     facts = json.loads(main.with_suffix(".json").read_text())

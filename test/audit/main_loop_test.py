@@ -42,6 +42,10 @@ def intended(case: Case, atom: str) -> str:
             "wmma": r"v_wmma_i32_\w+_iu8",
             "dlops": r"v_dot4c?_i32_i8.*",
         }[atom]
+    if case.dtype == "f32" and case.target in ("sm_80", "sm_90a", "sm_100"):
+        return r"HG?MMA\.\w+\.F32\.BF16"
+    if case.dtype == "f32" and atom == "mfma":
+        return r"v_mfma_f32_16x16x4_?f32"
     if case.dtype == "f32" or (case.dtype == "bf16" and case.target in ("sm_75", "gfx1030")):
         return FMA
     if case.target == "gfx90a":  # whose 16-bit MFMAs flush subnormals
@@ -57,9 +61,10 @@ def intended(case: Case, atom: str) -> str:
 
 def main_loop(loops: list[Code]) -> Code:
     """With TMA, other waves do the loading in a loop of their own."""
+    multiply = listing.MATRIX if innermost(loops, listing.MATRIX) else MULTIPLY
     if innermost(loops, "UTMALDG.*"):
-        return innermost(loops, MULTIPLY)
-    return innermost(loops, MULTIPLY, listing.GLOBAL_LOAD)
+        return innermost(loops, multiply)
+    return innermost(loops, multiply, listing.GLOBAL_LOAD)
 
 
 def table_row(case: Case, kernel: Kernel, loop: Code) -> str:
@@ -87,7 +92,11 @@ class MainLoop(unittest.TestCase):
         self.assertTrue(loop, "no loop multiplies")
         print(table_row(case, kernel, loop), flush=True)
 
-        self.assertEqual(opcodes(loop, MULTIPLY), opcodes(loop, intended(case, atom)))
+        # Beside matrix instructions, FMAs promote the sums of terms.
+        multiply = (
+            listing.MATRIX if case.dtype == "f32" and count(loop, listing.MATRIX) else MULTIPLY
+        )
+        self.assertEqual(opcodes(loop, multiply), opcodes(loop, intended(case, atom)))
         loading = innermost(loops, "UTMALDG.*") or loop
         self.assertEqual(opcodes(loading, listing.GLOBAL_LOAD), opcodes(loading, listing.WIDE_LOAD))
         self.assertEqual(kernel.spill_bytes, 0)

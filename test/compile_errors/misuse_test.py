@@ -94,7 +94,7 @@ void use(f16* data, float* wide, int n) {
 
 DEVICE_OP_MISUSES = {
     "make_gemm(b, a, c)": "a[M, K], b[N, K] and c[M, N]",
-    "make_gemm(view(wide, a.descriptor()), b, c)": "share one of the types",
+    "make_gemm(view(wide, a.descriptor()), b, c)": "share a number type",
     "make_gemm(a, b, view(static_cast<int*>(nullptr), c.descriptor()))": "c is a float",
     "make_gemm<Config{.tile = {64, 64, 24}}>(a, b, c).run()": "whole number of atoms",
     "make_gemm(a, b, c, [](float x) { return x; })": "an epilogue needs",

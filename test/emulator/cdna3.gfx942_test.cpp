@@ -15,7 +15,7 @@ TEST(Cdna3, MultipliesInEveryForm) {
   check_narrow<f16>();
   check_narrow<bf16>();
   check_product<Instruction::mfma_16x16x4, float>(
-      [](auto& c, auto a, auto b) { amd::mfma_16x16x4(c, a[0], b[0]); });
+      [](auto& c, auto a, auto b) { amd::mfma(c, a, b); });
   check_product<Instruction::mfma_32x32x2, float>(
       [](auto& c, auto a, auto b) { amd::mfma_32x32x2(c, a[0], b[0]); });
 }

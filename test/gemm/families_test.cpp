@@ -81,10 +81,12 @@ class Kernel : public testing::TestWithParam<Subject> {
   Case draw(bool large) {
     const int most_tiles = !large ? 3 : emulated() ? 5 : 24;
     for (int attempt = 0; attempt < 2000; ++attempt) {
-      const Shape shape = source_.around(kernel_.tile(), attempt < 100 ? most_tiles : 3);
+      // A long cluster needs more tiles along a side.
+      const int tiles = attempt < 100 ? most_tiles : attempt < 400 ? 3 : 6;
+      const Shape shape = source_.around(kernel_.tile(), tiles);
       if (const auto choice = kernel_.choice_for(shape.problem, random_)) return {shape, *choice};
     }
-    throw std::runtime_error("no random problem reaches the kernel");
+    throw std::runtime_error("no random problem reaches the kernel " + kernel_.name());
   }
 
   bool emulated() const { return device_.info().target.emulated; }

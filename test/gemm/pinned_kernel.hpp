@@ -77,15 +77,16 @@ class PinnedKernel {
       const GemmProblem problem = source.ordinary().problem;
       const auto choices = choices_like(family.plan, problem, options_, device.info());
       if (choices.empty()) continue;
-      const std::string choice = random.among(choices);
-      sources_ = sources_of(problem, choice);
-      patterns_ = patterns_of(choice);
+      name_ = random.among(choices);
+      sources_ = sources_of(problem, name_);
+      patterns_ = patterns_of(name_);
       for (const std::string& part : patterns_) read_tile(part);
       return;
     }
     throw std::runtime_error("the planner offers no plan for the family " + family.name);
   }
 
+  const std::string& name() const { return name_; }
   /// Along the user's M, N and K.
   TileShape tile() const { return tile_; }
 
@@ -128,6 +129,7 @@ class PinnedKernel {
 
   Device* device_;
   PlanOptions options_;
+  std::string name_;
   std::vector<std::string> patterns_;
   std::set<std::string> sources_;
   TileShape tile_{16, 16, 16};  ///< so small for a kernel whose name has none

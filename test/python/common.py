@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 # Twice the rounding of each output type, as a share of the largest result.
-TOLERANCE = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-18}
+TOLERANCE = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-18, "float64": 2**-46}
 
 # Unaligned, and so deep that a plan is likely to need a workspace.
 DEEP = ((8, 16383), (16383, 8))

@@ -248,7 +248,7 @@ class BadCalls(ArrayTest):
         one_row = np.lib.stride_tricks.as_strided(out, strides=(0, 2))
         cases: list[tuple[type[Exception], str, dict[str, Any]]] = [
             (TypeError, "a must be .* not list", {"a": [[1.0]]}),
-            (TypeError, "a is float64", {"a": exact(a)}),
+            (TypeError, "a is complex128", {"a": exact(a) + 0j}),
             (TypeError, "b is uint16", {"b": b.view(np.uint16)}),
             (TypeError, "a is f16, but b is f32", {"b": b.astype(np.float32)}),
             (TypeError, "b cannot be read in place", {"b": b.astype(">f2")}),

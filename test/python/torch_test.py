@@ -79,7 +79,7 @@ class OnHost(ArrayTest):
         for error, cause, bad in [
             (heddle.Error, "negated", conjugated.imag),
             (TypeError, "complex64", conjugated),
-            (TypeError, "float64", b.double()),
+            (TypeError, "but b is f64", b.double()),
             (TypeError, "cannot be read in place", b.to_sparse()),
             (TypeError, "cannot be read in place", b.to("meta")),
         ]:

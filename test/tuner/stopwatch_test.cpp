@@ -80,7 +80,7 @@ TEST(Stopwatch, RotatesThroughMoreThanTwiceTheCache) {
     ASSERT_EQ(seen[run], seen[run % copies]);
     ASSERT_NE(seen[run], trial.problem().a.data);
     ASSERT_EQ(bit_cast<u64>(seen[run]) % 256, 6U);
-    ASSERT_FALSE(is_nan(*static_cast<const u16*>(seen[run]), reference::Format::f16));
+    ASSERT_FALSE(reference::is_nan(*static_cast<const u16*>(seen[run]), reference::Format::f16));
   }
 }
 

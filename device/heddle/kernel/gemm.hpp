@@ -10,18 +10,22 @@
 namespace heddle {
 
 template <class A, class B, class C>
-HEDDLE_FUNCTION constexpr GemmFormat format_of() {
+HEDDLE_FUNCTION constexpr GemmFormat format_of(bool tf32 = false) {
   using UnitA = typename A::Layout::Unit;
   using UnitB = typename B::Layout::Unit;
-  constexpr Number input = number_of<typename A::Element>;
-  constexpr bool a_across = Same<UnitA, dim::M> && !lies_along_k(input);
-  constexpr bool b_across = Same<UnitB, dim::N> && !lies_along_k(input);
-  return {.input = input,
+  constexpr Number a = number_of<typename A::Element>, b = number_of<typename B::Element>;
+  constexpr Coding coding = coding_of<A>;
+  const bool a_across =
+      Same<UnitA, dim::M> && !lies_along_k(a) && !tf32 && coding != Coding::sparse;
+  const bool b_across = Same<UnitB, dim::N> && !lies_along_k(b) && !tf32;
+  return {.a = a,
+          .b = b,
           .output = number_of<typename C::Element>,
           .a_k_major = !a_across,
           .b_k_major = !b_across,
           .strided = A::Layout::linear && B::Layout::linear && (a_across || Same<UnitA, dim::K>) &&
-                     (b_across || Same<UnitB, dim::K>)};
+                     (b_across || Same<UnitB, dim::K>),
+          .coding = {coding, block_of<A>, block_of<B>}};
 }
 
 /// c[M, N] = epilogue(the sum over K of a[M, K] b[N, K])

@@ -2,15 +2,11 @@
 // device op and the planner all take it from here.
 #pragma once
 
-#include "heddle/kernel/gemm_config.hpp"
+#include "heddle/kernel/gemm_operands.hpp"
 
 namespace heddle {
 
-struct GemmGeometry {
-  Config config;
-  Target target = Target::sm_90a;
-  GemmFormat format;
-
+struct GemmGeometry : GemmOperands {
   HEDDLE_FUNCTION constexpr bool specialised() const { return config.loader == LoaderKind::tma; }
   HEDDLE_FUNCTION constexpr bool splits_in_cluster() const {
     return config.split > 1 && config.reduction == Reduction::cluster;
@@ -22,7 +18,13 @@ struct GemmGeometry {
   /// Each short vector then takes registers on its way, so a tile has no more of them than one of
   /// f16.
   HEDDLE_FUNCTION constexpr bool gathers_bytes() const {
-    return is_byte(format.input) && !specialised() && lesser(config.align.a, config.align.b) < 4;
+    return bits_in(format.b) <= 8 && !specialised() &&
+           lesser(a().vector_bits(), b().vector_bits()) < 32;
+  }
+  /// The depth of a tile that has about as many bytes as one of f16 with this depth.
+  HEDDLE_FUNCTION constexpr int depth_like(int of_f16) const {
+    const int bits = gathers_bytes() ? 16 : bits_in(multiplied()) * (in_terms() ? term_count : 1);
+    return round_up(of_f16 * 16 / bits, greater(depth_unit(), atom().k));
   }
 
   HEDDLE_FUNCTION constexpr int columns() const {
@@ -34,7 +36,7 @@ struct GemmGeometry {
   }
   HEDDLE_FUNCTION constexpr bool can_narrow() const {
     return specialised() && config.atom == AtomKind::wgmma && format.b_k_major &&
-           config.waves.n == 1 && config.tile.n % 16 == 0;
+           config.waves.n == 1 && config.tile.n % 16 == 0 && format.coding.b_block == 1;
   }
 
   HEDDLE_FUNCTION constexpr Grid wave_tile() const {
@@ -46,11 +48,12 @@ struct GemmGeometry {
             format.a_k_major,
             format.b_k_major,
             wave_tile(),
-            config.f16_sums,
-            config.flush_subnormals};
+            config.f16_sums && format.a == Number::f16 && is(Coding::none),
+            config.flush_subnormals || in_terms(),
+            is(Coding::sparse) && has_sparse_atom(target, config.atom)};
   }
   HEDDLE_FUNCTION constexpr TileShape atom() const {
-    return atom_shape(target, format.input, atom_request());
+    return atom_shape(target, multiplied(), atom_request());
   }
 
   // ---- Threads and registers
@@ -60,6 +63,14 @@ struct GemmGeometry {
   }
   HEDDLE_FUNCTION constexpr int sums_per_thread() const {
     return wave_tile().count() / describe(target).wave_size;
+  }
+  /// The registers of those, and of the short sums and operands that only some formats have.
+  HEDDLE_FUNCTION constexpr int sum_registers() const {
+    const int sums = sums_per_thread() * bytes_of(sum()) / 4;
+    if (config.atom != AtomKind::wgmma) return promotes() ? 2 * sums : sums;
+    if (promotes()) return sums + wave_tile().n / 2 + (is(Coding::block_scales) ? 8 : 0);
+    const int instructions = wave_tile().m / 16 * config.tile.k / atom().k;
+    return sums + instructions * (unpacks_a() ? 4 : is(Coding::sparse) ? 1 : 0);
   }
   /// The loader is then a whole warpgroup, which hands most of its registers to the others.
   HEDDLE_FUNCTION constexpr bool moves_registers() const {
@@ -84,7 +95,8 @@ struct GemmGeometry {
   /// About what it needs: its sums, the operands and addresses, and the vectors that it holds on
   /// their way to shared memory, each with an offset or a pointer.
   HEDDLE_FUNCTION constexpr int registers_needed() const {
-    int needed = sums_per_thread() + (config.atom == AtomKind::wgmma ? 32 : 56);
+    int needed = sum_registers() + (config.atom == AtomKind::wgmma ? 32 : 56);
+    if (sum() == Number::f64) needed += 32;
     // RDNA3's operands are twice as large, and transposing one needs a second copy.
     if (target == Target::gfx1100 && config.atom == AtomKind::wmma)
       needed += 40 * (int{!format.a_k_major} + int{!format.b_k_major});
@@ -92,11 +104,11 @@ struct GemmGeometry {
     if (!specialised() && config.grouping == Grouping::m) needed += 40;
     if (describe(target).vendor == Vendor::amd && config.atom == AtomKind::dlops) needed += 32;
     for (int operand = 0; operand < 2 && !specialised(); ++operand) {
-      const int bytes = (operand == 0 ? config.align.a : config.align.b) * bytes_of(format.input);
-      if (bytes <= 0 || (describe(target).async_copy && bytes >= 4)) continue;
-      needed +=
-          ceil_div(tile_bytes(operand == 0 ? config.tile.m : config.tile.n), bytes * threads()) *
-          (ceil_div(bytes, 4) + (config.loader == LoaderKind::buffer ? 1 : 2));
+      const OperandTile tile = operand == 0 ? a() : b();
+      const int bits = tile.vector_bits();
+      if (bits <= 0 || (describe(target).async_copy && bits >= 32 && !tile.converted())) continue;
+      needed += ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads()) *
+                (ceil_div(bits, 32) + (config.loader == LoaderKind::buffer ? 1 : 2));
     }
     return needed;
   }
@@ -104,17 +116,15 @@ struct GemmGeometry {
   HEDDLE_FUNCTION constexpr bool overlaps_epilogue() const {
     const int held = sums_per_thread() * bytes_of(format.output) / 4;
     return specialised() && config.atom == AtomKind::wgmma && !splits_in_cluster() &&
-           sums_per_thread() + held + 40 <= registers();
+           sum_registers() + held + 40 <= registers();
   }
 
   // ---- Shared memory: the ring, the output's tiles, the barriers
 
-  HEDDLE_FUNCTION constexpr int tile_bytes(int rows) const {
-    return rows * config.tile.k * bytes_of(format.input);
-  }
   HEDDLE_FUNCTION constexpr int stage_bytes() const {
-    return round_up(tile_bytes(config.tile.m), int{tile_alignment}) +
-           round_up(tile_bytes(config.tile.n), int{tile_alignment});
+    constexpr int unit = tile_alignment;
+    return round_up(a().bytes(), unit) + round_up(b().bytes(), unit) +
+           round_up(side().bytes(), unit);
   }
   HEDDLE_FUNCTION constexpr int ring_bytes() const { return config.stages * stage_bytes(); }
   /// A wave stores its part of a tile in so many pieces.
@@ -124,7 +134,7 @@ struct GemmGeometry {
   }
   HEDDLE_FUNCTION constexpr int output_bytes() const {
     if (splits_in_cluster())
-      return round_up(config.tile.m * config.tile.n * 4, int{tile_alignment});
+      return round_up(config.tile.m * config.tile.n * bytes_of(sum()), int{tile_alignment});
     const int element = bytes_of(format.output);
     const int piece = atom().m * piece_width(wave_tile().n, atom().n, element) * element;
     return config.waves.count() * round_up(piece, int{tile_alignment});

@@ -15,6 +15,7 @@ struct GemmLaunch {
   int store_interval = 1;
   /// The output's vectors of 16 bytes are aligned.
   bool output_aligned = false;
+  TmaOperand side{};
 };
 
 /// The same for the kernel that adds up partial sums in the workspace. They lie packed as
@@ -23,7 +24,7 @@ struct ReductionLaunch {
   static constexpr int threads = 128;
   const void* partials = nullptr;
   int splits = 0;
-  int vectors = 0;    ///< of four sums, in one split
+  int vectors = 0;    ///< of 16 bytes, in one split
   int team_bits = 0;  ///< 2^this lanes share each vector
   int line_length = 0;
   Divisor vectors_per_line;

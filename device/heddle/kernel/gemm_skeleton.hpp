@@ -2,9 +2,11 @@
 // finished. A driver decides which waves do what, and when.
 #pragma once
 
-#include "heddle/block/block_gemm.hpp"
+#include "heddle/block/coded_tiles.hpp"
+#include "heddle/block/promoting_gemm.hpp"
 #include "heddle/block/tile_writer.hpp"
 #include "heddle/block/walk.hpp"
+#include "heddle/kernel/gemm_corrections.hpp"
 #include "heddle/kernel/gemm_geometry.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
 #include "heddle/thread/epilogue.hpp"
@@ -17,15 +19,23 @@ struct GemmSkeleton {
   using A = ViewA;
   using B = ViewB;
   using C = ViewC;
-  using Atom = AtomFor<typename A::Element, Geometry.atom_request()>;
+  using Atom = AtomFor<TypeOf<Geometry.multiplied_a()>, Geometry.atom_request()>;
   using Gemm = BlockGemm<Atom, Geometry.config.tile, Geometry.config.waves, Geometry.widths()>;
   using Sums = typename Gemm::Sums;
   using Values = typename Sums::template As<typename C::Element>;
-  using TileA = typename Gemm::template TileA<Geometry.format.a_k_major>;
-  using TileB = typename Gemm::template TileB<Geometry.format.b_k_major>;
-  using Stage = Zip<TileA, TileB>;
+  using TileA = MatrixTile<TypeOf<Geometry.a().tiled>, dim::M, dim::K, Geometry.config.tile.m,
+                           Geometry.a().depth, Geometry.format.a_k_major>;
+  using TileB = MatrixTile<TypeOf<Geometry.multiplied()>, dim::N, dim::K, Geometry.config.tile.n,
+                           Geometry.b().depth, Geometry.format.b_k_major>;
+  using SideTile =
+      PlainTile<i32, dim::M, dim::K, Geometry.config.tile.m, greater(Geometry.side().depth, 1)>;
+  using Stage = Zip<TileA, TileB, Choose<Geometry.has_side_tile(), SideTile, void>>;
   using Writer = TileWriter<Values, C>;
   using Route = Walk<Geometry.config.tile, Geometry.config.grouping>;
+
+  static constexpr bool plain = Geometry.plain();
+  /// Whether `consume` returns while its stage is still being read.
+  static constexpr bool lags = Gemm::asynchronous && plain;
 
   static_assert(sizeof(Stage) == Geometry.stage_bytes());
   static_assert(Writer::pieces == Geometry.pieces());
@@ -45,13 +55,86 @@ struct GemmSkeleton {
         ceil_div(static_cast<u32>(work.depth), static_cast<u32>(Geometry.config.tile.k)));
   }
 
+  HEDDLE_DEVICE static void start(Sums& sums) {
+    if constexpr (Geometry.promotes()) {
+      sums = {};
+    } else {
+      Gemm::start(sums);
+    }
+  }
+
+  /// Multiplies the work's tile number `step`. If `fresh`, the sums come straight from `start`.
   template <int Width = Geometry.config.tile.n>
-  HEDDLE_DEVICE static void consume(int wave, Sums& sums, Stage& stage, bool fresh = false) {
-    Gemm::template multiply<Width>(wave, sums, stage.first, stage.second, fresh);
+  HEDDLE_DEVICE void consume(int wave, Sums& sums, Stage& stage, [[maybe_unused]] const Work& work,
+                             [[maybe_unused]] int step, [[maybe_unused]] bool fresh = false) const {
+    constexpr Config config = Geometry.config;
+    if constexpr (Geometry.promotes()) {
+      prefetch_side(work, step * config.tile.k + 8 * scale_depth);  // a sector ahead
+      using Promoting =
+          PromotingGemm<Atom, config.tile, config.waves, Geometry.widths(), Geometry.in_terms()>;
+      Promoting::template multiply<Width>(
+          wave, sums, stage.first, stage.second, [&](int m, int n, int k) HEDDLE_INLINE {
+            return block_scale(wave, work, m, n, step * Geometry.config.tile.k + k);
+          });
+    } else if constexpr (plain) {
+      Gemm::template multiply<Width>(wave, sums, stage.first, stage.second, fresh);
+    } else {
+      const auto decoded = decoder(stage);
+      Gemm::template multiply<Width>(wave, sums, decoded, stage.second, fresh);
+    }
   }
   template <class Between>
   HEDDLE_DEVICE static void consume_in_parts(int wave, Sums& sums, Stage& stage, Between between) {
     Gemm::multiply_in_parts(wave, sums, stage.first, stage.second, between);
+  }
+
+  HEDDLE_DEVICE static auto decoder(Stage& stage) {
+    if constexpr (Geometry.is(Coding::sparse)) {
+      return SparseTile<TileA, SideTile>{stage.first, stage.third};
+    } else if constexpr (Geometry.is(Coding::group_scales)) {
+      return ScaledTile<TileA, SideTile>{stage.first, stage.third};
+    } else {
+      return WidenedTile<TileA>{stage.first};
+    }
+  }
+
+  /// Each thread asks for one row's element of a's side, at a depth that the work has yet to reach.
+  HEDDLE_DEVICE void prefetch_side([[maybe_unused]] const Work& work,
+                                   [[maybe_unused]] int k) const {
+    if constexpr (Geometry.specialised() &&
+                  (Geometry.is(Coding::block_scales) || Geometry.is(Coding::zero_points))) {
+      const int block = lesser(work.k + k, launch.schedule.k - 1) / scale_depth;
+      const auto place = place_for<dim::M, A::block>(a.side, work, arch::thread_index(), block);
+      nvidia::prefetch_line(a.side.address(a.side.descriptor().offset(place)));
+    }
+  }
+
+  /// A wave's columns share one block, and saying so lets them share one read.
+  HEDDLE_DEVICE float block_scale([[maybe_unused]] int wave, [[maybe_unused]] const Work& work,
+                                  [[maybe_unused]] int m, [[maybe_unused]] int n,
+                                  [[maybe_unused]] int k) const {
+    if constexpr (Geometry.is(Coding::block_scales)) {
+      const auto block =
+          static_cast<int>(static_cast<u32>(work.k + lesser(k, work.depth - 1)) / scale_depth);
+      return element_for<dim::M, A::block>(a.side, work, m, block) *
+             element_for<dim::N, B::block>(b.side, work, B::block > 1 ? Sums::first_n(wave, 0) : n,
+                                           block);
+    } else {
+      return 1;
+    }
+  }
+
+  /// Follows the last `consume` of a work, and its wait.
+  HEDDLE_DEVICE void settle([[maybe_unused]] int wave, [[maybe_unused]] Sums& sums,
+                            [[maybe_unused]] const Work& work) const {
+    if constexpr (Geometry.is(Coding::zero_points)) {
+      if (work.split == 0)
+        subtract_zero_points(wave, sums, a.side, b.side, work, launch.schedule.k);
+    } else if constexpr (Geometry.is(Coding::terms)) {
+      leave_terms(wave, sums, a.side, b.side, work);
+    } else if constexpr (Geometry.in_terms()) {
+      leave_terms(wave, sums, a, b, work);
+    }
   }
 
   /// Asks for what the epilogue will read, at one place in each cache line if it lies as c does.
@@ -95,14 +178,14 @@ struct GemmSkeleton {
     const int first =
         Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);
     const int room = work.columns - first;
-    return sums.template map<typename C::Element>(wave, [&](float sum, int m, int n) {
+    return sums.template map<typename C::Element>(wave, [&](auto sum, int m, int n) {
       Position at = work.corner;
       at.m += lesser(m, work.rows - 1);
       at.n += first + lesser(n - first, room - 1);
       if constexpr (Geometry.specialised()) {
-        return epilogue(sum, EdgePosition{at, work.corner.n + n, n - first < room});
+        return apply_step(epilogue, sum, EdgePosition{at, work.corner.n + n, n - first < room});
       } else {
-        return epilogue(sum, at);
+        return apply_step(epilogue, sum, at);
       }
     });
   }

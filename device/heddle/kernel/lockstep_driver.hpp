@@ -3,14 +3,29 @@
 
 #include "heddle/block/copy_loader.hpp"
 #include "heddle/block/ring.hpp"
-#include "heddle/kernel/gemm_config.hpp"
+#include "heddle/kernel/gemm_geometry.hpp"
 
 namespace heddle {
+
+namespace detail {
+template <class Skeleton>
+HEDDLE_DEVICE auto side_loader([[maybe_unused]] const Skeleton& gemm,
+                               [[maybe_unused]] const Work& work) {
+  if constexpr (Skeleton::geometry.has_side_tile()) {
+    using Loader =
+        CopyLoader<typename Skeleton::SideTile, decltype(gemm.a.side), Skeleton::Gemm::threads, 1>;
+    return Loader(gemm.a.side, work.stored<Skeleton::geometry.side().in_memory>());
+  } else {
+    return 0;
+  }
+}
+}  // namespace detail
 
 template <class Skeleton>
 HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
   using Gemm = typename Skeleton::Gemm;
-  constexpr Config config = Skeleton::geometry.config;
+  constexpr GemmGeometry geometry = Skeleton::geometry;
+  constexpr Config config = geometry.config;
   using LoaderA = CopyLoader<typename Skeleton::TileA, typename Skeleton::A, Gemm::threads,
                              config.align.a, config.loader>;
   using LoaderB = CopyLoader<typename Skeleton::TileB, typename Skeleton::B, Gemm::threads,
@@ -22,7 +37,7 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
       (LoaderA::asynchronous && LoaderB::asynchronous && !Gemm::asynchronous) ||
       (describe(build_target).vendor == Vendor::amd && wave_size == 32);
   constexpr bool loads_between =
-      config.atom == AtomKind::mfma && config.loader == LoaderKind::buffer;
+      config.atom == AtomKind::mfma && config.loader == LoaderKind::buffer && Skeleton::plain;
 
   arch::release_later_kernels();
   arch::wait_for_earlier_kernels();
@@ -30,18 +45,23 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
   typename Skeleton::Route route(gemm.launch.schedule);
   for (Work work; route.next(work);) {
     LockstepRing<typename Skeleton::Stage, config.stages, Gemm> ring(Skeleton::stages());
-    LoaderA a(gemm.a, work);
-    LoaderB b(gemm.b, work);
+    LoaderA a(gemm.a, work.stored<geometry.a().in_memory>());
+    LoaderB b(gemm.b, work.stored<geometry.b().in_memory>());
+    [[maybe_unused]] auto side = detail::side_loader(gemm, work);
+    const auto produce = [&]() HEDDLE_INLINE {
+      if constexpr (Skeleton::geometry.has_side_tile()) side.fill(ring.acquire().third);
+      ring.produce(a, b);
+    };
 
     HEDDLE_NO_UNROLL
-    for (int ahead = 1; ahead < config.stages; ++ahead) ring.produce(a, b);
+    for (int ahead = 1; ahead < config.stages; ++ahead) produce();
     typename Skeleton::Sums sums{};
     HEDDLE_NO_UNROLL
-    for (int step = Skeleton::steps(work); step > 0; --step) {
+    for (int step = 0; step < Skeleton::steps(work); ++step) {
       auto& stage = ring.wait();
       if constexpr (loads_first) {
-        ring.produce(a, b);
-        gemm.consume(wave, sums, stage);
+        produce();
+        gemm.consume(wave, sums, stage, work, step);
       } else if constexpr (loads_between) {
         auto& next = ring.acquire();
         Skeleton::consume_in_parts(wave, sums, stage, [&](int part, int parts) HEDDLE_INLINE {
@@ -51,12 +71,13 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
         });
         ring.commit();
       } else {
-        gemm.consume(wave, sums, stage);
-        ring.produce(a, b);
+        gemm.consume(wave, sums, stage, work, step);
+        produce();
       }
-      Gemm::wait(sums);
+      if constexpr (Skeleton::lags) Gemm::wait(sums);
     }
     ring.drain();
+    gemm.settle(wave, sums, work);
     gemm.finish_and_store(wave, sums, work);
     // Only a grouped launch has fewer blocks than work.
     if constexpr (config.grouping != Grouping::m) return;

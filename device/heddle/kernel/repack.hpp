@@ -1,13 +1,14 @@
-// A pre-pass that gives a GEMM's operands the alignment that its fastest loaders need.
+// A pre-pass that gives a GEMM's operands the alignment and the form that its fastest loaders need.
 #pragma once
 
 #include "heddle/kernel/repack_arguments.hpp"
 #include "heddle/kernel/strided_views.hpp"
+#include "heddle/thread/terms.hpp"
 #include "heddle/thread/unaligned_load.hpp"
 
 namespace heddle {
 
-template <Number Kind>
+template <Number Kind, Rewrite How = Rewrite::none>
 struct Repack {
   using Arguments = RepackArguments;
   static constexpr int threads = Arguments::threads;
@@ -33,14 +34,13 @@ struct Repack {
     HEDDLE_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
       wide[pass] = load_unaligned(runs[pass].first, runs[pass].wide);
-      gathered[pass] = gather(runs[pass], job.from.column_stride);
+      gathered[pass] = gather(runs[pass], job);
     }
     HEDDLE_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
       const int vector = first + pass * threads;
       if (vector >= job.vectors) return;
-      arch::store_global(static_cast<Vector*>(job.to) + vector,
-                         runs[pass].wide ? wide[pass] : gathered[pass]);
+      store(job, vector, runs[pass].wide ? wide[pass] : gathered[pass]);
     }
   }
 
@@ -52,6 +52,7 @@ struct Repack {
   /// The elements that make one vector of the copy.
   struct Run {
     const T* first;
+    int column;
     int count;
     bool wide;  ///< contiguous, and far enough from the row's ends for aligned loads around it
   };
@@ -62,20 +63,44 @@ struct Repack {
     at.m = job.rows.remainder(line);
     at.n = job.vectors_per_row.remainder(vector) * length;
     const auto from = view_of<MatrixForm{Kind}, dim::M, dim::N>(job.from);
-    const int count = job.columns - at.n;
-    return {from.address(from.descriptor().offset(index_in<decltype(from)>(at))), count,
-            job.from.column_stride == 1 && at.n > 0 && count >= 2 * length};
+    const int count = How == Rewrite::terms && at.m >= job.filled_rows ? 0 : job.columns - at.n;
+    return {
+        from.address(from.descriptor().offset(index_in<decltype(from)>(at))), at.n, count,
+        How != Rewrite::reorder && job.from.column_stride == 1 && at.n > 0 && count >= 2 * length};
   }
 
-  HEDDLE_DEVICE static Vector gather(const Run& run, i64 stride) {
+  HEDDLE_DEVICE static Vector gather(const Run& run, const RepackJob& job) {
     const int count = run.wide ? 0 : run.count;
     Vector values{};
     HEDDLE_UNROLL
     for (int i = 0; i < length; ++i) {
+      i64 distance = i;
+      bool wanted = i < count;
+      if constexpr (How == Rewrite::reorder) {
+        const u32 source = wanted ? arch::load_global<u32>(job.order + run.column + i) : ~0U;
+        wanted = source < static_cast<u32>(job.sources);
+        distance = i64{source} - run.column;
+      }
       values.set_part(
-          i, i < count ? arch::load_global<Vec<T, 1>>(run.first + i * stride) : Vec<T, 1>{});
+          i, wanted ? arch::load_global<Vec<T, 1>>(run.first + distance * job.from.column_stride)
+                    : Vec<T, 1>{});
     }
     return values;
+  }
+
+  HEDDLE_DEVICE static void store(const RepackJob& job, int vector, const Vector& values) {
+    if constexpr (How == Rewrite::terms) {
+      const i64 pitch = i64{length} * job.vectors_per_row.value(),
+                line = job.vectors_per_row.quotient(vector);
+      const i64 column = i64{length} * job.vectors_per_row.remainder(vector);
+      split_into_terms(values, [&](int term, const auto& terms) HEDDLE_INLINE {
+        const i64 offset = job.k_major ? place_of_term(line * pitch + column, term)
+                                       : place_of_term(line, term) * pitch + column;
+        arch::store_global(static_cast<bf16*>(job.to) + offset, terms);
+      });
+    } else {
+      arch::store_global(static_cast<Vector*>(job.to) + vector, values);
+    }
   }
 };
 

@@ -14,7 +14,16 @@ struct RepackJob {
   Divisor vectors_per_row;
   Divisor rows;
   Batches batches;
+  // For Rewrite::terms: the rows before the padding, and whether K runs along them.
+  int filled_rows = 0;
+  bool k_major = true;
+  // For Rewrite::reorder: the column that each is taken from. One outside `sources` gives zero.
+  const i32* order = nullptr;
+  int sources = 0;
 };
+
+/// What a copy does to the elements.
+enum class Rewrite { none, terms, reorder };
 
 struct RepackArguments {
   static constexpr int threads = 256;
@@ -24,13 +33,37 @@ struct RepackArguments {
   int first_blocks = 0;
 };
 
-/// The same for bytes whose rows are neighbours, in aligned words. A thread takes four rows of one
-/// vector, and eight threads a band of rows. The job counts bands in place of rows.
+/// The same for elements whose rows are neighbours, in aligned fours. A thread takes four rows of
+/// one vector, and eight threads a band of rows. The job counts bands in place of rows.
 struct TransposeArguments {
   static constexpr int threads = 256;
   static constexpr int band = 32;
   RepackJob job;
   int rows = 0;
+};
+
+/// Sums the rows of u4, a wave for each, into the records of Coding::zero_points.
+struct RowSumJob {
+  static constexpr int threads = 256;
+  i32* records = nullptr;
+  /// If set, it gets the rows less their zero points, which then count as zero.
+  i8* unpacked = nullptr;
+  i64 pitch = 0;  ///< of `unpacked`, whose rows are filled up with zeros to whole vectors
+  int columns = 0;
+  int lines = 0;
+  bool in_vectors = false;  ///< rows are contiguous, and aligned to 16 bytes
+  Divisor rows;
+  Batches batches;
+};
+
+struct StridedRowSumArguments {
+  struct Part {
+    RowSumJob job;
+    StridedMatrix from;
+    StridedMatrix zero_points;  ///< null for zeros
+  };
+  Part first;
+  Part second;
 };
 
 }  // namespace heddle

@@ -12,10 +12,13 @@ namespace heddle {
 namespace detail {
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
-  constexpr Config config = Skeleton::geometry.config;
+  constexpr GemmGeometry geometry = Skeleton::geometry;
+  constexpr Config config = geometry.config;
+  constexpr DepthMap of_a = geometry.a().in_memory, of_b = geometry.b().in_memory,
+                     of_side = geometry.side().in_memory;
   const Schedule& schedule = gemm.launch.schedule;
-  const int stage_bytes =
-      Skeleton::TileA::bytes + Skeleton::TileB::bytes / config.tile.n * schedule.tile_columns;
+  const int stage_bytes = Int<geometry.a().bytes() + geometry.side().bytes()>{} +
+                          Skeleton::TileB::bytes / config.tile.n * schedule.tile_columns;
   typename Skeleton::Route route(schedule);
   // The rows of a cluster share tiles of A, and its columns those of B.
   const int height = schedule.cluster_rows.value();
@@ -25,13 +28,16 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   const TmaLoader<typename Skeleton::TileA, dim::M> a(gemm.launch.a, place.n, row << place.m);
   const TmaLoader<typename Skeleton::TileB, dim::N> b(gemm.launch.b, place.m,
                                                       column << place.n * height);
+  const TmaLoader<typename Skeleton::SideTile, dim::M> side(
+      geometry.has_side_tile() ? gemm.launch.side : gemm.launch.a, 0, 0);
 
   Work work;
   if constexpr (config.grouping != Grouping::none) arch::wait_for_earlier_kernels();
   bool working = route.next(work);
   if (working) {
-    a.prefetch(work);
-    b.prefetch(work);
+    a.prefetch(work.stored<of_a>());
+    b.prefetch(work.stored<of_b>());
+    if constexpr (geometry.has_side_tile()) side.prefetch(work.stored<of_side>());
   }
   arch::wait_for_earlier_kernels();
   arch::release_later_kernels();
@@ -45,8 +51,10 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
       HEDDLE_NO_UNROLL
       for (int k = work.k; k < work.k + work.depth; k += config.tile.k) {
         auto& stage = ring.acquire(stage_bytes);
-        a.fill(stage.first, work, k, ring.full(), (way & 1) != 0);
-        b.fill(stage.second, work, k, ring.full(), (way & 2) != 0);
+        a.fill(stage.first, work, of_a(k), ring.full(), (way & 1) != 0);
+        b.fill(stage.second, work, of_b(k), ring.full(), (way & 2) != 0);
+        if constexpr (geometry.has_side_tile())
+          side.fill(stage.third, work, of_side(k), ring.full(), false);
         ring.commit();
       }
     }
@@ -58,13 +66,14 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
 /// narrow tile time, so all choices are made outside it.
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE void multiply_steps(const Skeleton& gemm, Ring& ring, int wave,
-                                  typename Skeleton::Sums& sums, int step, int end) {
+                                  typename Skeleton::Sums& sums, const Work& work, int step,
+                                  int end) {
   using Gemm = typename Skeleton::Gemm;
   Gemm::with_width(gemm.launch.schedule.tile_columns, [&](auto width) HEDDLE_INLINE {
     HEDDLE_NO_UNROLL
     do {
-      gemm.template consume<decltype(width)::value>(wave, sums, ring.wait(), step == 0);
-      if constexpr (Gemm::asynchronous) {
+      gemm.template consume<decltype(width)::value>(wave, sums, ring.wait(), work, step, step == 0);
+      if constexpr (Skeleton::lags) {
         Gemm::template wait<1>(sums);
         if (step > 0) ring.release();
       } else {
@@ -76,18 +85,22 @@ HEDDLE_DEVICE void multiply_steps(const Skeleton& gemm, Ring& ring, int wave,
 }
 
 template <class Skeleton, class Ring>
-HEDDLE_DEVICE void await_sums(Ring& ring, typename Skeleton::Sums& sums) {
-  Skeleton::Gemm::wait(sums);
-  if constexpr (Skeleton::Gemm::asynchronous) ring.release();
+HEDDLE_DEVICE void await_sums(const Skeleton& gemm, Ring& ring, int wave,
+                              typename Skeleton::Sums& sums, const Work& work) {
+  if constexpr (Skeleton::lags) {
+    Skeleton::Gemm::wait(sums);
+    ring.release();
+  }
+  gemm.settle(wave, sums, work);
 }
 
 template <class Skeleton, class Ring>
 HEDDLE_DEVICE auto sum_tile(const Skeleton& gemm, Ring& ring, int wave, const Work& work) {
   typename Skeleton::Sums sums;
-  Skeleton::Gemm::start(sums);
+  Skeleton::start(sums);
   // TMA takes no empty K, and no split is empty.
-  multiply_steps(gemm, ring, wave, sums, 0, Skeleton::steps(work));
-  await_sums<Skeleton>(ring, sums);
+  multiply_steps(gemm, ring, wave, sums, work, 0, Skeleton::steps(work));
+  await_sums(gemm, ring, wave, sums, work);
   return sums;
 }
 
@@ -110,6 +123,7 @@ template <class Skeleton>
 HEDDLE_DEVICE bool take_tile(const Skeleton& gemm, typename Skeleton::Route& route, Work& work) {
   if (!route.next(work)) return false;
   if constexpr (Prefetches<decltype(gemm.epilogue)>) gemm.prefetch_epilogue(work);
+  gemm.prefetch_side(work, 0);
   return true;
 }
 
@@ -135,20 +149,20 @@ HEDDLE_DEVICE void consume_overlapped(const Skeleton& gemm, Ring& ring, int wave
       continue;
     }
     typename Skeleton::Sums sums;
-    Skeleton::Gemm::start(sums);
+    Skeleton::start(sums);
     const int steps = Skeleton::steps(work);
     int step = 0;
     HEDDLE_NO_UNROLL
     do {
       const int end = piece < pieces ? lesser(first_turn + piece * interval, steps) : steps;
-      multiply_steps(gemm, ring, wave, sums, step, end);
+      multiply_steps(gemm, ring, wave, sums, work, step, end);
       step = end;
       store_up_to(step < steps ? piece + 1 : pieces);
     } while (step < steps);
     // The last step is still being multiplied.
     working = take_tile(gemm, route, coming);
     gemm.rehearse_epilogue(work);
-    await_sums<Skeleton>(ring, sums);
+    await_sums(gemm, ring, wave, sums, work);
     waiting = gemm.finish(wave, sums, work);
     earlier = work;
     piece = 0;
@@ -164,7 +178,7 @@ HEDDLE_DEVICE void consume_tiles(const Skeleton& gemm, Ring& ring, int wave) {
   arch::wait_for_earlier_kernels();
   if constexpr (geometry.splits_in_cluster()) {
     constexpr TileShape tile = geometry.config.tile;
-    using Partial = MatrixTile<SumOf<typename Skeleton::A::Element>, dim::M, dim::N, tile.m, tile.n,
+    using Partial = MatrixTile<TypeOf<geometry.sum()>, dim::M, dim::N, tile.m, tile.n,
                                is_row_major<typename Skeleton::C>>;
     take_tile(gemm, route, work);
     reduce_in_cluster<Skeleton::Gemm::threads>(gemm.launch, work, wave,

@@ -4,49 +4,54 @@
 #include "heddle/block/fragment.hpp"
 #include "heddle/block/swizzled_tile.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
+#include "heddle/thread/epilogue.hpp"
 
 namespace heddle {
 
 namespace detail {
 template <class Sum>
-using Four = Vec<Sum, 4>;
+using SumVector = Vec<Sum, 16 / sizeof(Sum)>;
 
-HEDDLE_DEVICE float add(float x, float y) { return x + y; }
-HEDDLE_DEVICE i32 add(i32 x, i32 y) {
+template <class Real>
+HEDDLE_DEVICE Real plus(Real x, Real y) {
+  return x + y;
+}
+HEDDLE_DEVICE i32 plus(i32 x, i32 y) {
   return static_cast<i32>(static_cast<u32>(x) + static_cast<u32>(y));
 }
 
-template <class Sum>
-HEDDLE_DEVICE void accumulate(Four<Sum>& sums, const Four<Sum>& more) {
+template <class Part>
+HEDDLE_DEVICE void accumulate(Part& sums, const Part& more) {
   HEDDLE_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] = add(sums[i], more[i]);
+  for (int i = 0; i < Part::size; ++i) sums[i] = plus(sums[i], more[i]);
 }
 
-/// Applies the epilogue to `count` (1 or more) neighbours of the output, and stores up to four.
-template <class C, class Epilogue, class Sum>
-HEDDLE_DEVICE void finish_four(const C& c, const Epilogue& epilogue, bool aligned,
-                               const Position& first, int count, Four<Sum> sums) {
+/// Applies the epilogue to `count` (1 or more) neighbours of the output, and stores up to a vector.
+template <class C, class Epilogue, class Part>
+HEDDLE_DEVICE void finish_vector(const C& c, const Epilogue& epilogue, bool aligned,
+                                 const Position& first, int count, Part sums) {
   const auto position = [&](int i) {
     Position at = first;
     (is_row_major<C> ? at.n : at.m) += lesser(i, count - 1);
     return at;
   };
-  Four<typename C::Element> values;
+  Vec<typename C::Element, Part::size> values;
   if constexpr (Same<typename C::Element, i32>) {
     values = sums;
   } else {
-    Four<float> finished = convert<float>(sums);
+    auto finished = convert<RealOf<typename C::Element>>(sums);
     HEDDLE_UNROLL
-    for (int i = 0; i < 4; ++i) finished[i] = epilogue(finished[i], position(i));
+    for (int i = 0; i < Part::size; ++i)
+      finished[i] = apply_step(epilogue, finished[i], position(i));
     values = convert<typename C::Element>(finished);
   }
   const auto store = [&](int i, const auto& part) {
     const auto index = index_in<C>(position(i));
     if (c.descriptor().backed(index)) c.store(c.descriptor().offset(index), part);
   };
-  if (aligned && count >= 4) return store(0, values);
+  if (aligned && count >= Part::size) return store(0, values);
   HEDDLE_UNROLL
-  for (int i = 0; i < 4; ++i) {
+  for (int i = 0; i < Part::size; ++i) {
     if (i < count) store(i, values.template part<1>(i));
   }
 }
@@ -58,8 +63,8 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
                                 Partial& partial, const C& c, const Epilogue& epilogue) {
   using X = typename Partial::Across;
   using Y = typename Partial::Down;
-  using Part = Four<typename Partial::Element>;
-  constexpr u32 per_line = Partial::width / 4;
+  using Part = SumVector<typename Partial::Element>;
+  constexpr u32 per_line = Partial::width / Part::size;
   const int splits = launch.schedule.splits.value();
   const auto room = at<dim::M, dim::N>(work.rows, work.columns);
   HEDDLE_NO_UNROLL
@@ -67,7 +72,8 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
        first < get<Y>(room) * int{per_line}; first += Batch * splits * Threads) {
     const auto place = [&](int i) {
       const auto vector = static_cast<u32>(first + i * splits * Threads);
-      return at<X, Y>(static_cast<int>(vector % per_line * 4), static_cast<int>(vector / per_line));
+      return at<X, Y>(static_cast<int>(vector % per_line * Part::size),
+                      static_cast<int>(vector / per_line));
     };
     const auto count = [&](int i) {
       return get<Y>(place(i)) < get<Y>(room) ? get<X>(room) - get<X>(place(i)) : 0;
@@ -88,7 +94,8 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
       Position at = work.corner;
       at.m += get<dim::M>(place(i));
       at.n += get<dim::N>(place(i));
-      if (count(i) > 0) finish_four(c, epilogue, launch.output_aligned, at, count(i), parts[i][0]);
+      if (count(i) > 0)
+        finish_vector(c, epilogue, launch.output_aligned, at, count(i), parts[i][0]);
     }
   }
 }
@@ -119,7 +126,7 @@ HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work,
 template <class Sum, class C, class Epilogue>
 HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C& c,
                                          const Epilogue& epilogue) {
-  using Part = detail::Four<Sum>;
+  using Part = detail::SumVector<Sum>;
   arch::release_later_kernels();
   const int teams_per_wave = wave_size >> launch.team_bits;
   const int member = lane_index() / teams_per_wave;
@@ -136,25 +143,25 @@ HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C&
       const i64 split = first + (i << launch.team_bits);
       parts[i] = split < launch.splits
                      ? arch::load_global<Part>(static_cast<const Sum*>(launch.partials) +
-                                               4 * (split * launch.vectors + vector))
+                                               Part::size * (split * launch.vectors + vector))
                      : Part{};
     }
     HEDDLE_UNROLL
     for (const auto& part : parts) detail::accumulate(sums, part);
   }
   for (int distance = teams_per_wave; distance < wave_size; distance *= 2) {
+    auto words = bit_cast<Vec<u32, 4>>(sums);
     HEDDLE_UNROLL
-    for (int i = 0; i < 4; ++i)
-      sums[i] =
-          detail::add(sums[i], bit_cast<Sum>(arch::shuffle_xor(bit_cast<u32>(sums[i]), distance)));
+    for (int i = 0; i < words.size; ++i) words[i] = arch::shuffle_xor(words[i], distance);
+    detail::accumulate(sums, bit_cast<Part>(words));
   }
   if (member != 0 || vector >= launch.vectors) return;
   const int line = launch.vectors_per_line.quotient(vector);
-  const int x = launch.vectors_per_line.remainder(vector) * 4;
+  const int x = launch.vectors_per_line.remainder(vector) * Part::size;
   Position first = launch.batches.position(launch.lines.quotient(line));
   (is_row_major<C> ? first.n : first.m) = x;
   (is_row_major<C> ? first.m : first.n) = launch.lines.remainder(line);
-  detail::finish_four(c, epilogue, launch.output_aligned, first, launch.line_length - x, sums);
+  detail::finish_vector(c, epilogue, launch.output_aligned, first, launch.line_length - x, sums);
 }
 
 }  // namespace heddle

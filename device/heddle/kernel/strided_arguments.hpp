@@ -23,12 +23,15 @@ struct MatrixForm {
   UnitStride unit = UnitStride::neither;
 };
 
-HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, MatrixForm c) {
-  return {.input = a.number,
+HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, MatrixForm c,
+                                               CodingForm coding) {
+  return {.a = a.number,
+          .b = b.number,
           .output = c.number,
           .a_k_major = a.unit != UnitStride::row,
           .b_k_major = b.unit != UnitStride::row,
-          .strided = a.unit != UnitStride::neither && b.unit != UnitStride::neither};
+          .strided = a.unit != UnitStride::neither && b.unit != UnitStride::neither,
+          .coding = coding};
 }
 
 /// A tensor that the epilogue reads.
@@ -51,8 +54,8 @@ struct EpilogueForm {
 };
 
 struct Scales {
-  float alpha = 1;
-  float beta = 0;
+  double alpha = 1;
+  double beta = 0;
 };
 
 struct EpilogueArguments {
@@ -74,6 +77,8 @@ struct StridedGemmArguments {
   StridedMatrix a;
   StridedMatrix b;
   EpilogueArguments epilogue;
+  StridedMatrix a_side;
+  StridedMatrix b_side;
 };
 
 struct StridedReductionArguments {

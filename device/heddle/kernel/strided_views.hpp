@@ -6,11 +6,6 @@
 
 namespace heddle {
 
-template <Number Kind>
-using TypeOf = Choose<is_byte(Kind), Choose<Kind == Number::i8, i8, u8>,
-                      Choose<bytes_of(Kind) == 2, Choose<Kind == Number::f16, f16, bf16>,
-                             Choose<Kind == Number::i32, i32, float>>>;
-
 /// The launch bounds every index, so the lengths need not.
 using AnyLength = Int<0x7fffffff>;
 
@@ -25,6 +20,16 @@ HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, SplitStride split_stride
                           split_stride, batch[2], batch[1], batch[0],
                           pick<Form.unit == UnitStride::row>(1_c, matrix.row_stride),
                           pick<Form.unit == UnitStride::column>(1_c, matrix.column_stride))));
+}
+
+template <MatrixForm Form, class Row, Coding Kind, int Block, Number OfSide>
+HEDDLE_DEVICE auto operand_view(const StridedMatrix& matrix, const StridedMatrix& side) {
+  const auto values = view_of<Form, Row, dim::K>(matrix);
+  if constexpr (Kind == Coding::none) {
+    return values;
+  } else {
+    return coded<Kind, Block>(values, view_of<MatrixForm{OfSide}, Row, dim::K>(side));
+  }
 }
 
 /// A value for each row if `Name` is M, and for each column if it is N.
@@ -42,14 +47,15 @@ template <class Functor, bool Exchanged>
 struct InUsersTerms {
   const EpilogueArguments* arguments;
 
-  HEDDLE_DEVICE float operator()(float value, Position at) const {
+  template <class Real>
+  HEDDLE_DEVICE Real operator()(Real value, Position at) const {
     const Position& origin = arguments->origin;
     const int* weights = arguments->batch_weights;
     const int m = origin.m + at.m, n = origin.n + at.n;
     const int batch =
         origin.batch + at.batch * weights[0] + at.batch1 * weights[1] + at.batch2 * weights[2];
-    return Functor{}(value,
-                     Position{.m = Exchanged ? n : m, .n = Exchanged ? m : n, .batch = batch});
+    return apply_step(Functor{}, value,
+                      Position{.m = Exchanged ? n : m, .n = Exchanged ? m : n, .batch = batch});
   }
 };
 

@@ -1,4 +1,4 @@
-// A pre-pass that makes an operand of bytes contiguous along K.
+// A pre-pass that makes an operand of bytes or of f32 contiguous along K.
 #pragma once
 
 #include "heddle/kernel/repack_arguments.hpp"
@@ -7,8 +7,10 @@
 
 namespace heddle {
 
-template <int Length>
+template <Number Kind>
 struct Transpose {
+  using T = TypeOf<Kind>;
+  static constexpr int length = 16 / sizeof(T);
   using Arguments = TransposeArguments;
   static constexpr int threads = Arguments::threads;
   static constexpr int min_blocks = 4;
@@ -22,24 +24,31 @@ struct Transpose {
     const int vector = job.vectors_per_row.remainder(patch);
     Position at = job.batches.position(matrix);
     at.m = job.rows.remainder(line) * Arguments::band + arch::thread_index() % team * 4;
-    at.n = vector * Length;
+    at.n = vector * length;
     arch::wait_for_earlier_kernels();
     if (patch >= job.vectors || at.m >= arguments.rows) return;
 
-    const auto from = view_of<MatrixForm{Number::u8, UnitStride::row}, dim::M, dim::N>(job.from);
-    const u8* first = from.address(from.descriptor().offset(index_in<decltype(from)>(at)));
-    u32 words[Length];
+    const auto from = view_of<MatrixForm{Kind, UnitStride::row}, dim::M, dim::N>(job.from);
+    const T* first = from.address(from.descriptor().offset(index_in<decltype(from)>(at)));
+    using Four = Choose<sizeof(T) == 1, u32, Vec<T, 4>>;
+    Four columns[length];
     HEDDLE_UNROLL
-    for (int i = 0; i < Length; ++i)
-      words[i] =
-          at.n + i < job.columns ? arch::load_global<u32>(first + i * job.from.column_stride) : 0;
-    Vec<u8, Length> rows[4];
-    transpose_bytes(words, rows);
+    for (int i = 0; i < length; ++i)
+      columns[i] = at.n + i < job.columns
+                       ? arch::load_global<Four>(first + i * job.from.column_stride)
+                       : Four{};
+    Vec<T, length> rows[4];
+    if constexpr (sizeof(T) == 1) {
+      transpose_bytes(columns, rows);
+    } else {
+      HEDDLE_UNROLL
+      for (int i = 0; i < 16; ++i) rows[i / 4][i % 4] = columns[i % 4][i / 4];
+    }
     HEDDLE_UNROLL
     for (int i = 0; i < 4; ++i) {
       const i64 row = i64{matrix} * arguments.rows + at.m + i;
       arch::store_global(
-          static_cast<Vec<u8, Length>*>(job.to) + row * job.vectors_per_row.value() + vector,
+          static_cast<Vec<T, length>*>(job.to) + row * job.vectors_per_row.value() + vector,
           rows[i]);
     }
   }

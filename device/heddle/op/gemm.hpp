@@ -4,7 +4,9 @@
 #pragma once
 
 #include "heddle/arch/launch.hpp"
+#include "heddle/kernel/row_sums.hpp"
 #include "heddle/kernel/view_gemm.hpp"
+#include "heddle/op/coded_views.hpp"
 #include "heddle/op/gemm_setup.hpp"
 #include "heddle/op/view_facts.hpp"
 #include "heddle/thread/epilogue.hpp"
@@ -17,8 +19,10 @@ class GemmOp {
   using M = dim::M;
   using N = dim::N;
   using K = dim::K;
-  using Sum = SumOf<typename A::Element>;
-  static constexpr GemmFormat format = format_of<A, B, C>();
+  using Sum = SumOf<typename B::Element>;
+  static constexpr GemmFormat format =
+      format_of<A, B, C>(uses_tf32(build_target, number_of<typename B::Element>, Wanted.tf32));
+  static constexpr bool sums_rows = coding_of<A> == Coding::zero_points;
   using InnerA = Choose<format.a_k_major, K, M>;
   using InnerB = Choose<format.b_k_major, K, N>;
 
@@ -45,40 +49,48 @@ class GemmOp {
     const GemmExtents e = extents();
     if (greater(greater(e.m, e.n), greater(e.k, e.matrices())) > max_extent ||
         setup().units() * geometry.config.cluster.count() > most_blocks ||
-        (geometry.splits_in_workspace() && !partials().countable())) {
+        (geometry.splits_in_workspace() && !partials().countable()) ||
+        (sums_rows &&
+         (e.k > longest_summed_row || lines_of<M>(a_) + lines_of<N>(b_) > most_blocks))) {
       return "an extent, the batch or the number of tiles is too large for one launch: use the "
              "runtime call";
     }
-    return setup().why_unreadable(operand_a(), operand_b());
+    return setup().why_unreadable(operands());
   }
 
-  i64 workspace_bytes() const { return geometry.splits_in_workspace() ? partials().bytes() : 0; }
+  i64 workspace_bytes() const {
+    return partial_bytes() + (sums_rows ? 4 * (lines_of<M>(a_) + lines_of<N>(b_)) : 0);
+  }
 
   /// `workspace` is aligned to 16 bytes and may hold anything.
   void run(void* workspace = nullptr, Stream stream = nullptr) const {
     if (const char* why = unsupported()) throw Error(why);
     if (nothing_to_do()) return;
-    if (!arch::reaches(c_.data()) ||
-        (extents().k > 0 && !(arch::reaches(a_.data()) && arch::reaches(b_.data())))) {
+    if (!arch::reaches(c_.data()) || (extents().k > 0 && !(reaches(a_) && reaches(b_)))) {
       throw Error("a pointer of the GEMM is not in the current device's memory");
     }
     const bool aligned =
         operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_).aligned();
-    if constexpr (geometry.splits_in_workspace()) {
+    if constexpr (geometry.splits_in_workspace() || sums_rows) {
       if (!arch::reaches(workspace) || reinterpret_cast<u64>(workspace) % 16 != 0) {
-        throw Error("a split GEMM needs workspace_bytes() of device memory, aligned to 16 bytes");
+        throw Error("this GEMM needs workspace_bytes() of device memory, aligned to 16 bytes");
       }
       Footprint scratch{.data = workspace};
       scratch.add(workspace_bytes(), 1);
       if (overlap(scratch, footprint_of(c_)) || overlaps_inputs(scratch))
         throw Error("the workspace overlaps a, b or c");
+    }
+    auto* records = static_cast<i32*>(workspace) + partial_bytes() / 4;
+    const auto a = prepared<M>(a_, records, stream);
+    const auto b = prepared<N>(b_, records + (sums_rows ? lines_of<M>(a_) : 0), stream);
+    if constexpr (geometry.splits_in_workspace()) {
       auto* sums = static_cast<Sum*>(workspace);
-      multiply(partial_view(sums), Chain<>{}, true, stream);
+      multiply(a, b, partial_view(sums), Chain<>{}, true, stream);
       const ReductionLaunch launch = partials().launch(sums, aligned);
       arch::launch<ViewReduction<Sum, C, Epilogue>>(shape_of(launch),
                                                     {launch, tuple_of(c_, epilogue_)}, stream);
     } else {
-      multiply(c_, epilogue_, aligned, stream);
+      multiply(a, b, c_, epilogue_, aligned, stream);
     }
   }
 
@@ -91,20 +103,72 @@ class GemmOp {
   GemmExtents extents() const {
     return {c_.template length<M>(),
             c_.template length<N>(),
-            a_.template length<K>(),
+            b_.template length<K>(),
             {length_or<dim::Batch>(c_, 1), length_or<dim::Batch1>(c_, 1),
              length_or<dim::Batch2>(c_, 1)}};
   }
   GemmSetup setup() const { return {geometry, extents()}; }
-  Partials partials() const { return {extents(), setup().splits(), is_row_major<C>}; }
+  Partials partials() const {
+    return {extents(), setup().splits(), is_row_major<C>, geometry.sum()};
+  }
+  i64 partial_bytes() const { return geometry.splits_in_workspace() ? partials().bytes() : 0; }
   bool nothing_to_do() const {
     return extents().m == 0 || extents().n == 0 || extents().matrices() == 0;
   }
-  StridedOperand operand_a() const {
-    return operand_of<InnerA, Choose<format.a_k_major, M, K>>(a_);
+  StridedOperands operands() const {
+    StridedOperands all{operand_of<InnerA, Choose<format.a_k_major, M, K>>(a_),
+                        operand_of<InnerB, Choose<format.b_k_major, N, K>>(b_)};
+    if constexpr (geometry.has_side_tile()) all.side = operand_of<M, K>(a_.side);
+    return all;
   }
-  StridedOperand operand_b() const {
-    return operand_of<InnerB, Choose<format.b_k_major, N, K>>(b_);
+
+  template <class V>
+  static bool reaches(const V& operand) {
+    if constexpr (coding_of<V> != Coding::none) {
+      if (!arch::reaches(operand.side.data())) return false;
+    }
+    return arch::reaches(operand.data());
+  }
+
+  template <class V>
+  static GemmExtents batch_of(const V& operand) {
+    return {.batch = {length_or<dim::Batch>(operand, 1), length_or<dim::Batch1>(operand, 1),
+                      length_or<dim::Batch2>(operand, 1)}};
+  }
+  template <class Row, class V>
+  static i64 lines_of(const V& operand) {
+    return batch_of(operand).matrices() * operand.template length<Row>();
+  }
+
+  /// The operand as the kernel takes it. Its zero points become records of its rows.
+  template <class Row, class V>
+  auto prepared(const V& operand, [[maybe_unused]] i32* records,
+                [[maybe_unused]] Stream stream) const {
+    if constexpr (sums_rows) {
+      using namespace dim;
+      const GemmExtents own = batch_of(operand);
+      const i64 rows = operand.template length<Row>();
+      const RowSumJob job{.records = records,
+                          .columns = static_cast<int>(extents().k),
+                          .lines = static_cast<int>(lines_of<Row>(operand)),
+                          .in_vectors = V::Layout::linear &&
+                                        operand_of<K, Row>(operand).aligned() &&
+                                        operand.descriptor().fully_backed(),
+                          .rows = Divisor(static_cast<int>(rows)),
+                          .batches = own.batches()};
+      arch::launch<ViewRowSums<Row, V>>(shape_of_row_sums(job.lines, build_target), {job, operand},
+                                        stream);
+      const auto stride = [&](int i, i64 elements) { return own.batch[i] > 1 ? elements : 0; };
+      constexpr AnyLength any;
+      return coded<Coding::zero_points, 1>(
+          view(operand.data(), operand.descriptor()),
+          view(records, strided(at<Batch2, Batch1, Batch, Row>(any, any, any, any),
+                                at<Batch2, Batch1, Batch, Row>(
+                                    stride(2, own.batch[1] * own.batch[0] * rows),
+                                    stride(1, own.batch[0] * rows), stride(0, rows), 1_c))));
+    } else {
+      return operand;
+    }
   }
 
   template <class... Names>
@@ -121,7 +185,10 @@ class GemmOp {
     if (lesser(lesser(lesser(e.m, e.n), lesser(e.k, e.batch[0])), lesser(e.batch[1], e.batch[2])) <
         0)
       return "a length is negative";
-    if (e.k != b_.template length<K>()) return "a and b differ in the length of K";
+    if (geometry.a().in_memory(e.k) != a_.template length<K>())
+      return "a and b differ in the length of K";
+    if (!side_fits<M>(a_, e.k) || !side_fits<N>(b_, e.k))
+      return "the scales, zero points or metadata do not have the lengths that their operand needs";
     if (!agree_with_c(Dims<M, N>{}))
       return "c differs from a in the length of M, or from b in that of N";
     if (!agree_with_c(Dims<dim::Batch, dim::Batch1, dim::Batch2>{}))
@@ -131,7 +198,14 @@ class GemmOp {
     return overlaps_inputs(footprint_of(c_)) ? "the output overlaps a or b" : nullptr;
   }
   bool overlaps_inputs(const Footprint& written) const {
-    return overlap(written, footprint_of(a_)) || overlap(written, footprint_of(b_));
+    return overlaps(written, a_) || overlaps(written, b_);
+  }
+  template <class V>
+  static bool overlaps(const Footprint& written, const V& operand) {
+    if constexpr (coding_of<V> != Coding::none) {
+      if (overlap(written, footprint_of(operand.side))) return true;
+    }
+    return overlap(written, footprint_of(operand));
   }
 
   auto partial_view(Sum* sums) const {
@@ -147,16 +221,20 @@ class GemmOp {
                                   pick<is_row_major<C>>(1_c, p.line_stride()))));
   }
 
-  template <class Output, class Finish>
-  void multiply(const Output& output, const Finish& finish, bool aligned, Stream stream) const {
+  template <class Left, class Right, class Output, class Finish>
+  void multiply(const Left& a, const Right& b, const Output& output, const Finish& finish,
+                bool aligned, Stream stream) const {
     const GemmSetup plan = setup();
-    GemmLaunch launch = plan.launch(operand_a(), operand_b(), aligned, arch::processor_count());
+    const StridedOperands all = operands();
+    GemmLaunch launch = plan.launch(all, aligned, arch::processor_count());
     if constexpr (geometry.specialised()) {
-      launch.a.map = arch::encode(plan.map_of_a(operand_a()));
-      launch.b.map = arch::encode(plan.map_of_b(operand_b()));
+      launch.a.map = arch::encode(plan.map_of_a(all.a));
+      launch.b.map = arch::encode(plan.map_of_b(all.b));
+      if constexpr (geometry.has_side_tile())
+        launch.side.map = arch::encode(plan.map_of_side(all.side));
     }
-    arch::launch<ViewGemm<geometry, A, B, Output, Finish>>(
-        plan.shape(arch::processor_count()), {launch, tuple_of(a_, b_, output, finish)}, stream);
+    arch::launch<ViewGemm<geometry, Left, Right, Output, Finish>>(
+        plan.shape(arch::processor_count()), {launch, tuple_of(a, b, output, finish)}, stream);
   }
 
   A a_;
@@ -173,14 +251,15 @@ class AnyGemmOp {
       : fast_(a, b, c, epilogue), general_(a, b, c, epilogue) {}
 
   const char* unsupported() const { return general_.unsupported(); }
-  i64 workspace_bytes() const { return 0; }
+  i64 workspace_bytes() const { return general_.workspace_bytes(); }
   void run(void* workspace = nullptr, Stream stream = nullptr) const {
     if (fast_.unsupported() == nullptr) return fast_.run(workspace, stream);
     general_.run(workspace, stream);
   }
 
  private:
-  static constexpr Config general{.loader = LoaderKind::copy, .align = {1, 1}};
+  static constexpr Config general{.loader = LoaderKind::copy,
+                                  .align = {coding_of<A> == Coding::group_scales ? 8 : 1, 1}};
   GemmOp<Config{}, A, B, C, Epilogue> fast_;
   GemmOp<general, A, B, C, Epilogue> general_;
 };
@@ -195,24 +274,37 @@ inline constexpr bool is_matrix =
 template <class A, class B, class C, class Epilogue>
 constexpr bool is_gemm() {
   using namespace dim;
-  using Input = typename A::Element;
   constexpr bool named = is_matrix<A, M, K> && is_matrix<B, N, K> && is_matrix<C, M, N>;
   using Output = typename C::Element;
-  constexpr bool typed = OneOf<Input, f16, bf16, f32, i8, u8> && Same<Input, typename B::Element>;
-  constexpr bool storable =
-      OneOf<Output, f16, bf16, f32> || (OneOf<Input, i8, u8> && OneOf<Output, i8, u8, i32>);
+  constexpr Number a = number_of<typename A::Element>, b = number_of<typename B::Element>;
+  constexpr bool known = Same<TypeOf<a>, typename A::Element> &&
+                         Same<TypeOf<b>, typename B::Element> &&
+                         Same<TypeOf<number_of<Output>>, Output>;
+  constexpr bool coded_alone =
+      coding_of<A> == Coding::group_scales || coding_of<A> == Coding::sparse;
+  constexpr bool typed =
+      known && (coding_of<A> == Coding::group_scales ? bits_in(b) == 16 : multiplies(a, b));
+  constexpr bool paired = coding_of<B> == (coded_alone ? Coding::none : coding_of<A>);
+  constexpr bool storable = holds_product(number_of<Output>, b) ||
+                            (bits_in(b) >= 16 && b != Number::f64 && OneOf<Output, f16, bf16>);
   constexpr bool exact = !Same<Output, i32> || Same<Epilogue, Chain<>>;
   static_assert(
       named,
       "heddle: a GEMM takes global views a[M, K], b[N, K] and c[M, N], named from heddle::dim");
-  static_assert(typed, "heddle: a and b share one of the types f16, bf16, f32, i8 and u8");
-  static_assert(storable, "heddle: c is a float, or if a and b are bytes it may be i8, u8 or i32");
+  static_assert(typed,
+                "heddle: a and b share a number type, but for e4m3 with e5m2 and packed weights");
+  static_assert(paired,
+                "heddle: both operands have zero points or block scales, and only a has metadata "
+                "or group scales");
+  static_assert(
+      storable,
+      "heddle: c is a float, or of 8 bits or i32 if a and b are such, and f64 just if they are");
   static_assert(exact, "heddle: an i32 output holds the exact sums, and takes no epilogue");
   constexpr bool writable = requires(C c, typename C::Element* data) { data = c.data(); };
   constexpr bool callable = requires(const Epilogue epilogue) { epilogue(0.0F, Position{}); };
   static_assert(writable, "heddle: the output c is read-only");
   static_assert(callable, "heddle: an epilogue needs float operator()(float, Position) const");
-  return named && typed && storable && exact && writable && callable;
+  return named && typed && paired && storable && exact && writable && callable;
 }
 }  // namespace detail
 

@@ -5,6 +5,7 @@
 #include "heddle/arch/launch_shape.hpp"
 #include "heddle/kernel/gemm_geometry.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
+#include "heddle/kernel/repack_arguments.hpp"
 #include "heddle/op/operand_access.hpp"
 
 namespace heddle {
@@ -33,6 +34,12 @@ struct GemmExtents {
   Batches batches() const {
     return {Divisor(static_cast<int>(batch[0])), Divisor(static_cast<int>(batch[1]))};
   }
+};
+
+struct StridedOperands {
+  StridedOperand a;
+  StridedOperand b;
+  StridedOperand side{};  ///< a's, with M as its first dimension, if it is part of a stage
 };
 
 struct GemmSetup {
@@ -101,42 +108,51 @@ struct GemmSetup {
   }
 
   /// Everything but the tensor maps.
-  GemmLaunch launch(const StridedOperand& a, const StridedOperand& b, bool output_aligned,
-                    int processors) const {
+  GemmLaunch launch(const StridedOperands& operands, bool output_aligned, int processors) const {
+    const auto& [a, b, side] = operands;
     // About what memory delivers between the end of one kernel and the start of the next.
     constexpr i64 prefetched_bytes = 4'000'000;
     const Config& config = geometry.config;
     const int blocks = greater(shape(processors).blocks, 1);
-    const auto depth = static_cast<int>(lesser<i64>(
-        prefetched_bytes / (i64{blocks} * (config.tile.m + geometry.columns()) * a.element_bytes),
-        16 * config.tile.k));
+    const OperandTile of_a = geometry.a(), of_b = geometry.b();
+    const i64 step_bytes = of_a.bytes() + of_b.bytes() / config.tile.n * geometry.columns();
+    const auto depth = static_cast<int>(
+        lesser<i64>(prefetched_bytes * config.tile.k / (blocks * step_bytes), 16 * config.tile.k));
     // The larger operand need not stay in L2 if one cluster reads it, or a few at the same time.
     const i64 readers = units() * config.cluster.count() <= blocks ? 4 : 1;
     const bool grouped = config.grouping == Grouping::m;
     const i64 rows = grouped ? extents.m / greater<i64>(extents.batch[0], 1) : extents.m;
-    return {.a = a.for_tma(map_of_a(a), depth,
+    return {.a = a.for_tma(map_of_a(a), of_a.in_memory(depth),
                            !grouped && rows > extents.n && clusters_across() <= readers),
-            .b = b.for_tma(map_of_b(b), depth,
+            .b = b.for_tma(map_of_b(b), of_b.in_memory(depth),
                            rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
             .schedule = schedule(blocks),
             .first_row_ranks = ((1 << config.cluster.count()) - 1) / ((1 << config.cluster.m) - 1),
             .store_interval = static_cast<int>(
                 lesser<i64>(greater<i64>(steps() / splits() / geometry.pieces(), 1), 16)),
-            .output_aligned = output_aligned};
+            .output_aligned = output_aligned,
+            .side = side.for_tma({}, geometry.side().in_memory(depth), false)};
   }
 
   TensorMapSpec map_of_a(const StridedOperand& a) const {
-    return map_of(a, geometry.config.tile.m, geometry.format.a_k_major, geometry.config.cluster.n);
+    return map_of(a, geometry.a(), geometry.config.tile.m, geometry.config.cluster.n);
   }
   TensorMapSpec map_of_b(const StridedOperand& b) const {
-    return map_of(b, geometry.columns(), geometry.format.b_k_major, geometry.config.cluster.m);
+    return map_of(b, geometry.b(), geometry.columns(), geometry.config.cluster.m);
+  }
+  TensorMapSpec map_of_side(const StridedOperand& side) const {
+    return side.map_spec(4 * geometry.config.tile.m, geometry.side().depth, false);
   }
 
   /// Why the config's loader cannot read these operands, or null.
-  const char* why_unreadable(const StridedOperand& a, const StridedOperand& b) const {
+  const char* why_unreadable(const StridedOperands& operands) const {
+    const auto& [a, b, side] = operands;
     const Config& config = geometry.config;
     if (geometry.specialised()) {
-      if (a.suits_tma() && b.suits_tma()) return nullptr;
+      if (geometry.multiplied() == Number::u4 && extents.k % 2 != 0)
+        return "TMA needs whole bytes of u4";
+      if (a.suits_tma() && b.suits_tma() && (!geometry.has_side_tile() || side.suits_tma()))
+        return nullptr;
       return "TMA needs K above zero, and pointers and ascending strides in multiples of 16 bytes: "
              "set .align to what the operands have";
     }
@@ -145,17 +161,21 @@ struct GemmSetup {
              "extent";
     }
     if (config.loader == LoaderKind::buffer &&
-        !(a.suits_buffer(geometry.format.a_k_major ? config.tile.m : config.tile.k) &&
-          b.suits_buffer(geometry.format.b_k_major ? config.tile.n : config.tile.k))) {
+        !(a.suits_buffer(geometry.format.a_k_major ? config.tile.m : geometry.a().depth) &&
+          b.suits_buffer(geometry.format.b_k_major ? config.tile.n : geometry.b().depth))) {
       return "a buffer load needs ascending strides and tiles within 2 GiB: set .loader to copy";
     }
     return nullptr;
   }
 
  private:
-  TensorMapSpec map_of(const StridedOperand& operand, int rows, bool k_major, int sharers) const {
-    const int depth = geometry.config.tile.k;
-    return operand.map_spec(k_major ? depth : rows, k_major ? rows : depth, sharers);
+  static TensorMapSpec map_of(const StridedOperand& operand, const OperandTile& tile, int rows,
+                              int sharers) {
+    TensorMapSpec spec =
+        operand.map_spec(slab_span(operand.bytes_in(tile.k_major ? tile.depth : rows)),
+                         (tile.k_major ? rows : tile.depth) / sharers, true);
+    spec.rounds_to_tf32 = tile.tiled == Number::tf32;
+    return spec;
   }
 };
 
@@ -164,18 +184,20 @@ struct Partials {
   GemmExtents extents;
   int splits = 1;
   bool row_major = true;
+  Number sum = Number::f32;
 
+  int per_vector() const { return per_16_bytes(sum); }
   i64 line_length() const { return row_major ? extents.n : extents.m; }
   i64 lines() const { return row_major ? extents.m : extents.n; }
-  i64 line_stride() const { return round_up(line_length(), 4); }
+  i64 line_stride() const { return round_up(line_length(), per_vector()); }
   i64 matrix_stride() const { return lines() * line_stride(); }
   i64 split_stride() const { return extents.matrices() * matrix_stride(); }
-  i64 bytes() const { return splits * split_stride() * 4; }
-  bool countable() const { return split_stride() / 4 <= max_extent; }
+  i64 bytes() const { return splits * split_stride() * bytes_of(sum); }
+  bool countable() const { return split_stride() / per_vector() <= max_extent; }
 
   /// Lanes form teams until the grid is wide enough to hide the latency of many splits.
   ReductionLaunch launch(const void* partials, bool output_aligned) const {
-    const auto vectors = static_cast<int>(split_stride() / 4);
+    const auto vectors = static_cast<int>(split_stride() / per_vector());
     int team_bits = 0;
     while (team_bits < 4 && splits > 8 << team_bits) ++team_bits;
     return {.partials = partials,
@@ -183,12 +205,22 @@ struct Partials {
             .vectors = vectors,
             .team_bits = team_bits,
             .line_length = static_cast<int>(line_length()),
-            .vectors_per_line = Divisor(static_cast<int>(line_stride() / 4)),
+            .vectors_per_line = Divisor(static_cast<int>(line_stride() / per_vector())),
             .lines = Divisor(static_cast<int>(lines())),
             .batches = extents.batches(),
             .output_aligned = output_aligned};
   }
 };
+
+/// The sum of a row of u4 has 28 bits.
+inline constexpr i64 longest_summed_row = i64{1} << 23;
+
+inline LaunchShape shape_of_row_sums(i64 lines, Target target) {
+  return {
+      .blocks = static_cast<int>(ceil_div(lines, RowSumJob::threads / describe(target).wave_size)),
+      .threads = RowSumJob::threads,
+      .starts_early = true};
+}
 
 inline LaunchShape shape_of(const ReductionLaunch& launch) {
   return {.blocks = static_cast<int>(

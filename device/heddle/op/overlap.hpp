@@ -27,6 +27,17 @@ struct Footprint {
     }
     return false;
   }
+  /// Where the strides counted 4-bit elements from nibble `first` of `data`: all bytes they span.
+  Footprint of_nibbles(i64 first) const {
+    if (empty()) return *this;
+    i64 last = first;
+    for (int i = 0; i < rank; ++i)
+      (axes[i].stride < 0 ? first : last) += (axes[i].extent - 1) * axes[i].stride;
+    Footprint span{.data =
+                       reinterpret_cast<const void*>(reinterpret_cast<i64>(data) + (first >> 1))};
+    span.add((last >> 1) - (first >> 1) + 1, 1);
+    return span;
+  }
 };
 
 namespace detail {

@@ -23,7 +23,7 @@ i64 length_or([[maybe_unused]] const V& tensor, i64 otherwise) {
 template <class X, class Y, class V>
 StridedOperand operand_of(const V& tensor) {
   const auto layout = tensor.descriptor();
-  StridedOperand operand{.data = tensor.data(), .element_bytes = sizeof(typename V::Element)};
+  StridedOperand operand{.data = tensor.data(), .element_bits = bits_of<typename V::Element>};
   int dimension = 0;
   const auto describe = [&]<class Name>(Dims<Name>) {
     operand.extents[dimension] = length_or<Name>(tensor, 1);
@@ -35,12 +35,12 @@ StridedOperand operand_of(const V& tensor) {
   describe(Dims<dim::Batch>{}), describe(Dims<dim::Batch1>{}), describe(Dims<dim::Batch2>{});
   if constexpr (V::Layout::linear) {
     operand.data = tensor.address(layout.origin());
-    if (layout.fully_backed()) return operand;
+    if (layout.fully_backed() && layout.origin() * operand.element_bits % 8 == 0) return operand;
     operand.data = tensor.data();
   }
   operand.strides[0] = Same<typename V::Layout::Unit, X> ? 1 : 0;
   operand.extents[1] = 2;
-  operand.strides[1] = -power_of_two_in(layout.grain(), 16);
+  operand.strides[1] = -power_of_two_in(layout.grain(), 32);
   return operand;
 }
 
@@ -48,8 +48,10 @@ namespace detail {
 template <class... Axes, class T, class D>
 Footprint footprint_of(Dims<Axes...>, T* data, const D& layout) {
   if constexpr (D::linear) {
-    Footprint footprint{.data = data + layout.origin(), .element_bytes = sizeof(T)};
+    Footprint footprint{.data = view(data, layout).address(layout.origin()),
+                        .element_bytes = sizeof(T)};
     (footprint.add(layout.template length<Axes>(), layout.template stride<Axes>()), ...);
+    if constexpr (bits_of<T> == 4) footprint = footprint.of_nibbles(layout.origin() & 1);
     if (layout.fully_backed() || footprint.empty()) return footprint;
   }
   using Inner = decltype(layout.inner());

@@ -17,17 +17,17 @@ namespace heddle {
 
 /// c = functor(activation(alpha * scale * row_scale * a b + beta * c + bias + row_bias) + residual)
 struct GemmOptions {
-  float alpha = 1;
-  float beta = 0;
+  double alpha = 1;
+  double beta = 0;
   // Each of these five is f32, of a's type or of c's.
-  Tensor scale{};      ///< [n]: one value for each column
-  Tensor row_scale{};  ///< [m]
+  Tensor scale{};      ///< [n]: one value for each column, or [1]
+  Tensor row_scale{};  ///< [m] or [1]
   Tensor bias{};       ///< [n]
   Tensor row_bias{};   ///< [m]
   Tensor residual{};   ///< broadcasts to c's extents; may be c itself
   Activation activation = Activation::none;
   /// C++ source that defines `struct Functor` with
-  /// `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`.
+  /// `HEDDLE_DEVICE float operator()(float value, heddle::Position at) const`, with double for f64.
   /// A Position has the members `batch`, `m` and `n`.
   std::string functor{};
 
@@ -37,11 +37,24 @@ struct GemmOptions {
   // Less precise arithmetic, each by name.
   bool f16_sums = false;          ///< f16 inputs may be summed in f16
   bool flush_subnormals = false;  ///< 16-bit subnormal inputs may count as zero (faster on gfx90a)
+  bool tf32 = false;              ///< f32 inputs may be rounded to ten bits of mantissa
+  bool fast_fp8_sums = false;     ///< fp8 may be summed in as few as 14 bits
+
+  // Of u4 times u4: u8 values from 0 to 15. Left out, they are zero.
+  Tensor a_zero_points{};  ///< [m] or [1]
+  Tensor b_zero_points{};  ///< [n] or [1]
+  // Of fp8, both or neither: f32 values that multiply blocks of 1 or 128 rows or columns by 128 of
+  // k.
+  Tensor a_block_scales{};  ///< [..., m or m / 128, k / 128], each rounded up
+  Tensor b_block_scales{};  ///< [..., k / 128, n or n / 128]
+  // The parts of packed operands, which heddle/packed.hpp fills in.
+  Tensor a_metadata{};
+  Tensor b_group_scales{};
+  Tensor b_order{};
 };
 
 /// a [..., m, k] times b [..., k, n] into c [..., m, n]. The leading dimensions of a and b
-/// broadcast to c's. a and b share a type. If it is f16, bf16 or f32, c has that type or f32.
-/// If it is i8 or u8, c is i32 and takes no epilogue, or has any other type.
+/// broadcast to c's. docs/formats.md says which types go together.
 struct GemmProblem {
   Tensor a, b, c;
   GemmOptions options{};
@@ -65,6 +78,13 @@ struct GemmPointers {
   const void* group_sizes = nullptr;
   const void* scale = nullptr;
   const void* row_scale = nullptr;
+  const void* a_zero_points = nullptr;
+  const void* b_zero_points = nullptr;
+  const void* a_block_scales = nullptr;
+  const void* b_block_scales = nullptr;
+  const void* a_metadata = nullptr;
+  const void* b_group_scales = nullptr;
+  const void* b_order = nullptr;
 };
 
 /// A list of launches over one workspace. Copies are cheap, and threads may share one.

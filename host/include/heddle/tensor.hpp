@@ -8,19 +8,25 @@
 #include <string>
 #include <string_view>
 
+#include "heddle/core/number_kind.hpp"
+
 namespace heddle {
 
-enum class DataType { f16, bf16, f32, i32, i8, u8 };
+using DataType = Number;
 
-inline bool is_byte(DataType type) { return type == DataType::i8 || type == DataType::u8; }
-/// The type of a product unless another is asked for: the inputs' own, or i32 for bytes.
-inline DataType product_type(DataType input) { return is_byte(input) ? DataType::i32 : input; }
+/// The type of a product unless another is asked for: i32 for integers, bf16 for fp8, or the
+/// inputs' own.
+inline DataType product_type(DataType input) {
+  return is_integer(input) ? DataType::i32 : is_fp8(input) ? DataType::bf16 : input;
+}
 
-int size_of(DataType type);
+/// In bytes, rounded up.
+inline int size_of(DataType type) { return bytes_of(type); }
 std::string_view name_of(DataType type);
 DataType parse_data_type(std::string_view name);
 
 /// Refers to memory that the caller owns. Strides count elements, and may be negative or zero.
+/// Those of u4 are even, but for a 1 in one of the last two dimensions.
 struct Tensor {
   static constexpr int max_rank = 16;
 

@@ -1,17 +1,34 @@
 """Matrix products on NumPy, PyTorch, CuPy and other DLPack arrays."""
 
-from ._core import Error, grouped_matmul, matmul, version
+from ._core import (
+    Error,
+    QuantisedWeights,
+    SparseMatrix,
+    compress,
+    grouped_matmul,
+    matmul,
+    pack_awq,
+    pack_gptq,
+    version,
+)
+from ._nibbles import U4
 from ._observers import Candidate, Record, Tuned, recording, tuning
 
 __version__ = version
 
 __all__ = [
+    "U4",
     "Candidate",
     "Error",
+    "QuantisedWeights",
     "Record",
+    "SparseMatrix",
     "Tuned",
+    "compress",
     "grouped_matmul",
     "matmul",
+    "pack_awq",
+    "pack_gptq",
     "recording",
     "tuning",
 ]

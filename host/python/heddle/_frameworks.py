@@ -5,6 +5,9 @@ import sys
 from typing import Any
 
 HOST = 1  # DLPack's device type
+BITS = {"bfloat16": "uint16"} | {
+    f"float8_{kind}": "uint8" for kind in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
+}
 
 
 def dtype_name(dtype: object) -> str:
@@ -20,8 +23,8 @@ def capsule_of(array: Any, **keywords: int) -> object:
 
 
 def exportable(array: Any) -> Any:
-    """NumPy's and CuPy's bfloat16, which is that of ml_dtypes, has no DLPack type."""
-    return array.view("uint16") if array.dtype.type.__name__ == "bfloat16" else array
+    """NumPy's and CuPy's narrow floats, which are those of ml_dtypes, have no DLPack type."""
+    return array.view(BITS[name]) if (name := array.dtype.type.__name__) in BITS else array
 
 
 class Adapter:

@@ -5,6 +5,9 @@
 //   b_layout<Row, Depth>(tile)    likewise for n x k
 //   c_layout<Row, Column>(tile)   likewise for m x n
 //   multiply(c, a, b)             on each lane's values
+//
+// A 2:4 atom also has `sparse`. Its a_layout is that of the kept values, m x k / 2, and
+// `metadata(lane, word)` makes a lane's register from `word(its part of a row, a constant part)`.
 #pragma once
 
 #include "heddle/arch/intrinsics.hpp"
@@ -18,12 +21,23 @@ struct Lane;
 struct Value;
 }  // namespace dim
 
+template <class Atom>
+concept SparseAtom = Atom::sparse;
+
+/// A lane's part of operand A of a 2:4 atom.
+template <class Values>
+struct Compressed {
+  Values values;
+  u32 metadata;
+};
+
 /// From (Lane, Value) to (M, K) when Row is M, or to (N, K) when it is N.
 template <class Atom, class Row>
 HEDDLE_FUNCTION constexpr auto operand_lanes() {
   using dim::K;
   if constexpr (Same<Row, dim::M>) {
-    return Atom::template a_layout<Row, K>(packed<Row, K>(Int<Atom::m>{}, Int<Atom::k>{}));
+    constexpr int depth = SparseAtom<Atom> ? Atom::k / 2 : Atom::k;
+    return Atom::template a_layout<Row, K>(packed<Row, K>(Int<Atom::m>{}, Int<depth>{}));
   } else {
     return Atom::template b_layout<Row, K>(packed<Row, K>(Int<Atom::n>{}, Int<Atom::k>{}));
   }

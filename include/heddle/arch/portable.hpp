@@ -41,6 +41,7 @@ HEDDLE_DEVICE void wait_for_earlier_kernels();
 HEDDLE_DEVICE void release_later_kernels();
 
 // sum + a . b, by a packed dot product where the chip has one that keeps subnormals.
+HEDDLE_DEVICE double dot(double a, double b, double sum);
 HEDDLE_DEVICE float dot(float a, float b, float sum);
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum);
 HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum);
@@ -51,8 +52,47 @@ HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum);
 template <class T>
 HEDDLE_DEVICE Vec<T, 2> round_pair(float first, float second);
 
+// Of pairs of f16 or bf16, rounded to nearest even.
+template <class T>
+HEDDLE_DEVICE Vec<T, 2> subtract(Vec<T, 2> x, Vec<T, 2> y) {
+#if defined(HEDDLE_CUDA)
+  if constexpr (Same<T, f16>) {
+    asm("sub.rn.f16x2 %0, %0, %1;" : "+r"(x.words[0]) : "r"(y.words[0]));
+    return x;
+  } else if constexpr (build_target != Target::sm_75) {
+    // Before Hopper, bf16 has no arithmetic but fma. This adds y times -1.
+    asm("fma.rn.bf16x2 %0, %1, %2, %0;" : "+r"(x.words[0]) : "r"(y.words[0]), "r"(0xbf80bf80));
+    return x;
+  } else
+#endif
+    return round_pair<T>(x[0] - y[0], x[1] - y[1]);
+}
+template <class T>
+HEDDLE_DEVICE Vec<T, 2> multiply(Vec<T, 2> x, Vec<T, 2> y) {
+#if defined(HEDDLE_CUDA)
+  if constexpr (Same<T, f16>) {
+    asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(x.words[0]) : "r"(y.words[0]));
+    return x;
+  } else if constexpr (build_target != Target::sm_75) {
+    asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(x.words[0]) : "r"(y.words[0]), "r"(0x80008000));
+    return x;
+  } else
+#endif
+    return round_pair<T>(x[0] * y[0], x[1] * y[1]);
+}
+
 /// Byte i of the result is the byte of (high:low) that nibble i of `selector` (0 to 7) names.
 HEDDLE_DEVICE u32 permute_bytes(u32 low, u32 high, u32 selector);
+
+/// (x & mask) | bits. With two constants, NVIDIA's compiler would make that two instructions.
+HEDDLE_DEVICE u32 mask_and_set(u32 x, u32 mask, u32 bits) {
+#if defined(HEDDLE_CUDA)
+  asm("lop3.b32 %0, %0, %1, %2, 0xea;" : "+r"(x) : "r"(mask), "r"(bits));
+  return x;
+#else
+  return (x & mask) | bits;
+#endif
+}
 
 /// The compiler folds it into the instruction that uses it.
 HEDDLE_DEVICE float magnitude(float x) {

@@ -22,6 +22,7 @@ struct TensorMapSpec {
   int box[max_rank] = {};
   int swizzle_bytes = 0;         ///< 0, 32, 64 or 128
   int l2_promotion_bytes = 128;  ///< 0, 64, 128 or 256
+  bool rounds_to_tf32 = false;   ///< its elements are f32
 };
 
 }  // namespace heddle

@@ -15,12 +15,16 @@ HEDDLE_FUNCTION constexpr auto choose_atom() {
   constexpr AtomKind kind =
       Request.kind == AtomKind::automatic ? best_atom(build_target, number_of<T>) : Request.kind;
   constexpr TileShape stack = atom_stacking(build_target, number_of<T>, Request);
-  if constexpr (kind == AtomKind::wgmma) {
-    return nvidia::Wgmma<T, Sum>{};
-  } else if constexpr (kind == AtomKind::mma) {
-    return nvidia::Mma<T, Sum>{};
-  } else if constexpr (kind == AtomKind::mfma && Same<T, i8>) {
-    return amd::Stacked<amd::MfmaI8<Request.side, 16 / stack.k>, stack.m, stack.n, stack.k>{};
+  if constexpr (Request.sparse && describe(build_target).vendor == Vendor::amd) {
+    return amd::Sparse<T, wave_size>{};
+  } else if constexpr (kind == AtomKind::mma && Same<T, f64>) {
+    return nvidia::MmaF64{};
+  } else if constexpr (kind == AtomKind::wgmma || kind == AtomKind::mma) {
+    using Dense = Choose<kind == AtomKind::wgmma, nvidia::Wgmma<T, Sum>, nvidia::Mma<T, Sum>>;
+    return Choose<Request.sparse, nvidia::Sparse<Dense>, Dense>{};
+  } else if constexpr (kind == AtomKind::mfma && sizeof(T) != 2) {
+    using Base = amd::MfmaOf<T, Request.side, elements_in<T>(16) / stack.k>;
+    return amd::Stacked<Base, stack.m, stack.n, stack.k>{};
   } else if constexpr (kind == AtomKind::mfma) {
     constexpr bool widened = describe(build_target).flushes_subnormals && !Request.flush_subnormals;
     return amd::Stacked<amd::Mfma<T, Request.side, widened>, stack.m, stack.n, stack.k>{};

@@ -7,6 +7,13 @@
 
 namespace heddle {
 
+/// Where a product starts in tiles that are larger than its shape.
+struct TileOrigin {
+  int m = 0;
+  int a_k = 0;
+  int b_k = 0;
+};
+
 /// With wgmma, `Widths` above 1 lets each multiply take the first Shape.n, Shape.n - 16, ...
 /// columns.
 template <class Atom, TileShape Shape, Grid Waves, int Widths = 1>
@@ -20,7 +27,7 @@ class BlockGemm {
   using TileB = MatrixTile<Input, dim::N, dim::K, Shape.n, Shape.k, KMajor>;
 
   static constexpr int threads = Waves.count() * wave_size;
-  /// Whether `multiply` returns while the tiles are still being read.
+  /// Whether `multiply` returns while the tiles are still being read, if both are plain.
   static constexpr bool asynchronous = Atom::kind == AtomKind::wgmma;
 
   static_assert(Shape.m % (Waves.m * Atom::m) == 0 && Shape.n % (Waves.n * Atom::n) == 0 &&
@@ -45,9 +52,9 @@ class BlockGemm {
   /// sums += a b. If `fresh`, the sums come straight from `start`.
   template <int Width = Shape.n, class A, class B>
   HEDDLE_DEVICE static void multiply(int wave, Sums& sums, A& a, B& b,
-                                     [[maybe_unused]] bool fresh = false) {
+                                     [[maybe_unused]] bool fresh = false, TileOrigin origin = {}) {
     if constexpr (asynchronous) {
-      issue<Width>(wave, sums, a, b, fresh);
+      issue<Width>(wave, sums, a, b, fresh, origin);
     } else if constexpr (Atom::kind == AtomKind::dlops) {
       // Unrolled whole, the FMAs would not fit the instruction cache. Two steps of bf16, which is
       // unpacked first, would not fit the registers.
@@ -55,10 +62,11 @@ class BlockGemm {
       constexpr int stretch = in_pairs ? 2 * Atom::k : Atom::k;
       HEDDLE_NO_UNROLL
       for (int k = 0; k < Shape.k; k += stretch) {
-        multiply_steps<stretch>(wave, sums, a, b, k, [](int, int) {});
+        multiply_steps<stretch>(wave, sums, a, b, {origin.m, origin.a_k + k, origin.b_k + k},
+                                [](int, int) {});
       }
     } else {
-      multiply_in_parts(wave, sums, a, b, [](int, int) {});
+      multiply_steps<Shape.k>(wave, sums, a, b, origin, [](int, int) {});
     }
   }
 
@@ -66,7 +74,7 @@ class BlockGemm {
   /// multiplies registers.
   template <class A, class B, class Between>
   HEDDLE_DEVICE static void multiply_in_parts(int wave, Sums& sums, A& a, B& b, Between between) {
-    multiply_steps<Shape.k>(wave, sums, a, b, 0, between);
+    multiply_steps<Shape.k>(wave, sums, a, b, {}, between);
   }
 
   /// Waits until all but the last `Pending` multiplies are done with their tiles and sums.
@@ -86,17 +94,18 @@ class BlockGemm {
  private:
   /// A part is one column of atoms. Its operand is read while the column before is multiplied.
   template <int Depth, class A, class B, class Between>
-  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, int first_k,
+  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, TileOrigin origin,
                                            Between between) {
     using dim::M, dim::N;
     constexpr int parts = Depth / Atom::k * Sums::columns;
     const auto read_a = [&](int row, int k) HEDDLE_INLINE {
-      return read_operand<Atom, M>(a, Sums::first_m(wave, 0), Sums::first_m(0, row), first_k + k);
+      return read_operand<Atom, M>(a, Sums::first_m(wave, 0), origin.m + Sums::first_m(0, row),
+                                   origin.a_k + k);
     };
     const auto read_b = [&](int part) HEDDLE_INLINE {
       return read_operand<Atom, N>(b, Sums::first_n(wave, 0),
                                    Sums::first_n(0, part % Sums::columns),
-                                   first_k + part / Sums::columns * Atom::k);
+                                   origin.b_k + part / Sums::columns * Atom::k);
     };
     decltype(read_a(0, 0)) left[Sums::rows];
     auto next = read_b(0);
@@ -122,26 +131,66 @@ class BlockGemm {
     }
   }
 
+  /// A coded `a` passes through registers, a few instructions' worth while the last few run.
   template <int Width, class A, class B>
-  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh) {
-    const u64 left = describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0));
+  HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh, TileOrigin origin) {
+    constexpr int steps = Shape.k / Atom::k, ahead = plain<A> ? steps : power_of_two_in(steps, 4);
     const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
+    decltype(operand_a(wave, a, 0, 0)) left[steps][Sums::rows];
     pin(sums);
-    nvidia::wgmma_fence();
     HEDDLE_UNROLL
-    for (int k = 0; k < Shape.k; k += Atom::k) {
+    for (int first = 0; first < steps; first += ahead) {
       HEDDLE_UNROLL
-      for (int row = 0; row < Sums::rows; ++row) {
-        nvidia::wgmma<Input, Width / Waves.n, !k_major<A>, !k_major<B>>(
-            sums.values[row], Atom::advance(left, byte_offset<dim::M, A>(Sums::first_m(0, row), k)),
-            Atom::advance(right, byte_offset<dim::N, B>(0, k)), !fresh || k > 0);
+      for (int i = first * Sums::rows; i < (first + ahead) * Sums::rows; ++i) {
+        const int step = i / Sums::rows, row = i % Sums::rows;
+        left[step][row] =
+            operand_a(wave, a, origin.m + Sums::first_m(0, row), origin.a_k + step * Atom::k);
+      }
+      HEDDLE_UNROLL
+      for (int i = first * Sums::rows; i < (first + ahead) * Sums::rows; ++i)
+        pin_operand(left[i / Sums::rows][i % Sums::rows]);
+      nvidia::wgmma_fence();
+      HEDDLE_UNROLL
+      for (int i = first * Sums::rows; i < (first + ahead) * Sums::rows; ++i) {
+        const int step = i / Sums::rows, row = i % Sums::rows;
+        nvidia::wgmma<Input, Width / Waves.n, transposed<A>, transposed<B>, typename B::Element>(
+            sums.values[row], left[step][row],
+            Atom::advance(right, byte_offset<dim::N, B>(0, origin.b_k + step * Atom::k)),
+            !fresh || step > 0);
       }
     }
     nvidia::wgmma_commit();
+    if constexpr (!plain<A>) wait(sums);
   }
 
-  template <class TileType>
-  static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
+  template <class A>
+  static constexpr bool plain = requires { typename A::Element; };
+  template <class A>
+  static constexpr bool transposed = requires { requires !Same<typename A::Across, dim::K>; };
+
+  template <class A>
+  HEDDLE_DEVICE static auto operand_a(int wave, A& a, int row, int k) {
+    if constexpr (plain<A>) {
+      return Atom::advance(describe_at<dim::M>(a, Sums::first_m(wave & ~3, 0)),
+                           byte_offset<dim::M, A>(row, k));
+    } else if constexpr (SparseAtom<Atom>) {
+      return nvidia::SparseOperand{operand_a(wave, a.kept, row, k / 2),
+                                   a.template metadata<Atom>(Sums::first_m(wave, 0), row, k)};
+    } else {
+      return a.template read<Atom>(Sums::first_m(wave, 0), row, k);
+    }
+  }
+
+  template <class Operand>
+  HEDDLE_DEVICE static void pin_operand([[maybe_unused]] Operand& operand) {
+    if constexpr (Same<Operand, nvidia::SparseOperand>) {
+      Vec<u32, 1> metadata{{operand.metadata}};
+      nvidia::pin_registers(metadata);
+      operand.metadata = metadata[0];
+    } else if constexpr (!Same<Operand, u64>) {
+      nvidia::pin_registers(operand);
+    }
+  }
 
   /// For a corner in the first row of a swizzle's period, where it moves nothing.
   template <class Row, class TileType>
@@ -151,7 +200,7 @@ class BlockGemm {
   template <class Row, class TileType>
   HEDDLE_DEVICE static u64 describe_at(TileType& tile, int row) {
     const u64 whole =
-        Atom::template describe_tile<TileType::span, TileType::slab_bytes, k_major<TileType>>(
+        Atom::template describe_tile<TileType::span, TileType::slab_bytes, !transposed<TileType>>(
             &tile);
     return Atom::advance(whole, byte_offset<Row, TileType>(row, 0));
   }

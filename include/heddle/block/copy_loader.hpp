@@ -6,26 +6,34 @@
 #include "heddle/block/partition.hpp"
 #include "heddle/block/schedule.hpp"
 #include "heddle/descriptor/cursor.hpp"
+#include "heddle/thread/terms.hpp"
 
 namespace heddle {
 
 /// Vectors of `Length` elements must be whole and aligned in the view. Where the target cannot
 /// copy them asynchronously they pass through registers, fetched one tile ahead. A `buffer` loader
 /// leaves the bounds check to AMD's hardware; it needs strides, and tiles within 2 GiB.
-template <class TileType, class V, int Threads, int Length = 16 / sizeof(typename V::Element),
+/// Elements of another type than the tile's are converted, and f32 in a tile of bf16 is split into
+/// terms.
+template <class TileType, class V, int Threads, int Length = elements_in<typename V::Element>(16),
           LoaderKind Kind = LoaderKind::copy>
 class CopyLoader {
   using X = typename TileType::Across;
   using Y = typename TileType::Down;
   using Row = Choose<Same<X, dim::K>, Y, X>;
-  using Share = Partition<Threads, TileType::width, TileType::height, Length>;
-  using Vector = Vec<typename TileType::Element, Length>;
+  using Element = typename TileType::Element;
   static constexpr bool k_major = Same<X, dim::K>;
-  static constexpr int tile_depth = k_major ? TileType::width : TileType::height;
+  static constexpr bool splits = Same<typename V::Element, f32> && Same<Element, bf16>;
+  static constexpr int tile_depth =
+      (k_major ? TileType::width : TileType::height) / (splits ? term_count : 1);
+  using Share = Partition<Threads, k_major ? tile_depth : TileType::width,
+                          k_major ? TileType::height : tile_depth, Length>;
+  using Vector = Vec<typename V::Element, Length>;
 
  public:
   /// Whether the ring's `commit` and `wait` complete the copies.
-  static constexpr bool asynchronous = describe(build_target).async_copy && Vector::bytes >= 4;
+  static constexpr bool asynchronous =
+      describe(build_target).async_copy && Vector::bytes >= 4 && Same<typename V::Element, Element>;
 
   HEDDLE_DEVICE CopyLoader(const V& source, const Work& work)
       : source_(source),
@@ -44,14 +52,16 @@ class CopyLoader {
     HEDDLE_UNROLL
     for (int pass = 0; pass < Share::passes; ++pass) {
       if (pass * parts / Share::passes != part || !Share::covers(thread_, pass)) continue;
-      auto* to =
+      [[maybe_unused]] auto* to =
           tile.address(Share::x(thread_), Share::y(thread_), Share::dx(pass), Share::dy(pass));
       if constexpr (asynchronous) {
         const auto place = cursor_.stepped(distance(pass));
         nvidia::copy_async<Vector::bytes>(to, source_.address(place.offset()),
                                           in_rows(pass) && in_depth(pass) && place.backed());
+      } else if constexpr (splits) {
+        store_terms(tile, pass);
       } else {
-        Shared::store(to, held_[pass]);
+        Shared::store(to, convert<Element>(held_[pass]));
       }
       if constexpr (Kind == LoaderKind::buffer) {
         fetch(pass);
@@ -79,6 +89,16 @@ class CopyLoader {
     return Kind == LoaderKind::buffer ? corner : corner.stepped(own(thread));
   }
 
+  HEDDLE_DEVICE void store_terms(TileType& tile, int pass) const {
+    const int x = Share::x(thread_), y = Share::y(thread_), dx = Share::dx(pass),
+              dy = Share::dy(pass);
+    split_into_terms(held_[pass], [&](int term, const auto& values) HEDDLE_INLINE {
+      Shared::store(k_major ? tile.address(place_of_term(x + dx, 0), y, term * term_run, dy)
+                            : tile.address(x, place_of_term(y + dy, 0), dx, term * term_run),
+                    values);
+    });
+  }
+
   HEDDLE_DEVICE bool in_rows(int pass) const {
     return Share::covers(thread_, pass) && get<Row>(distance(pass)) < rows_left_;
   }
@@ -91,7 +111,9 @@ class CopyLoader {
                            static_cast<u32>(Share::x(thread_) + Share::dx(pass)) +
                        static_cast<u32>(layout.template stride<Y>()) *
                            static_cast<u32>(Share::y(thread_) + Share::dy(pass));
-    return offset * u32{Vector::bytes / Length} | (in_rows(pass) ? 0 : buffer_bytes);
+    return (bits_of<typename V::Element> == 4 ? offset / 2
+                                              : offset * u32{sizeof(typename V::Element)}) |
+           (in_rows(pass) ? 0 : buffer_bytes);
   }
 
   HEDDLE_DEVICE void fetch(int pass) {

@@ -40,8 +40,10 @@ struct Fragment {
   }
 
   /// The fragment of `function(value, m, n)`, rounded to `To`; m and n count within the tile.
+  /// The value is a float, unless `To` is f64 or i32.
   template <class To, class Function>
   HEDDLE_DEVICE As<To> map(int wave, Function function) const {
+    using Value = Choose<Same<To, i32>, i32, RealOf<To>>;
     const int lane_m = place_of<dim::M, Lanes>(lane_index(), 0);
     const int lane_n = place_of<dim::N, Lanes>(lane_index(), 0);
     As<To> result;
@@ -49,10 +51,10 @@ struct Fragment {
     for (int index = 0; index < rows * columns; ++index) {
       const int row = index / columns, column = index % columns;
       const auto before = atom(row, column);
-      Vec<float, per_atom> after;
+      Vec<Value, per_atom> after;
       HEDDLE_UNROLL
       for (int i = 0; i < per_atom; ++i) {
-        after[i] = function(static_cast<float>(before[i]),
+        after[i] = function(static_cast<Value>(before[i]),
                             first_m(wave, row) + lane_m + place_of<dim::M, Lanes>(0, i),
                             first_n(wave, column) + lane_n + place_of<dim::N, Lanes>(0, i));
       }

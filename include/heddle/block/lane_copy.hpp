@@ -30,7 +30,7 @@ HEDDLE_FUNCTION constexpr Run longest_run(int limit) {
 template <class Lanes, class TileType>
 inline constexpr Run run_in =
     longest_run<Lanes, typename TileType::Across, typename TileType::Down>(
-        16 / sizeof(typename TileType::Element));
+        elements_in<typename TileType::Element>(16));
 
 /// Where this lane's value lies, for an atom that starts at `corner + step`. The
 /// value and the step should be constants once loops are unrolled.
@@ -96,24 +96,31 @@ HEDDLE_DEVICE void write_lanes(TileType& tile, const Corner& corner, const Value
 }
 
 /// Reads one operand of the atom that starts at `wave_row + row` and `k`. `Row` is M for A and N
-/// for B.
+/// for B. In place of a tile there may be anything else with a member `read` (see coded_tiles.hpp).
 template <class Atom, class Row, class TileType>
 HEDDLE_DEVICE auto read_operand(TileType& tile, int wave_row, int row, int k) {
   using Lanes = decltype(operand_lanes<Atom, Row>());
   const auto corner = at<Row, dim::K>(wave_row, 0), step = at<Row, dim::K>(row, k);
-  if constexpr (Atom::kind == AtomKind::mma) {
+  if constexpr (!requires { typename TileType::Element; }) {
+    return tile.template read<Atom>(wave_row, row, k);
+  } else if constexpr (Atom::kind == AtomKind::mma && !Same<typename Atom::Input, f64>) {
     using X = typename TileType::Across;
     using Y = typename TileType::Down;
-    // Each eight lanes name the rows of the matrix that one register comes from.
-    const int value = lane_index() / 8 * Atom::per_word;
-    const auto* address =
-        tile.address(get<X>(corner) + place_of<X, Lanes>(0, value),
-                     get<Y>(corner) + place_of<Y, Lanes>(0, value) + lane_index() % 8, get<X>(step),
-                     get<Y>(step));
     constexpr bool transposed = Same<X, Row>;
     static_assert(!transposed || Atom::per_word == 2,
                   "heddle: ldmatrix transposes only 16-bit operands");
-    return bit_cast<typename Atom::Operand>(nvidia::load_matrices<transposed>(address));
+    Vec<u32, values_of<Lanes> / Atom::per_word> words;
+    HEDDLE_UNROLL
+    for (int first = 0; first < words.size; first += 4) {
+      // Each eight lanes name the rows of the matrix that one register comes from.
+      const int value = lane_index() / 8 * Atom::per_word, after = first * Atom::per_word;
+      const auto* address = tile.address(
+          get<X>(corner) + place_of<X, Lanes>(0, value),
+          get<Y>(corner) + place_of<Y, Lanes>(0, value) + lane_index() % 8,
+          get<X>(step) + place_of<X, Lanes>(0, after), get<Y>(step) + place_of<Y, Lanes>(0, after));
+      words.set_part(first, nvidia::load_matrices<transposed>(address));
+    }
+    return bit_cast<Vec<typename TileType::Element, values_of<Lanes>>>(words);
   } else {
     return read_lanes<Lanes>(tile, corner, step);
   }

@@ -2,6 +2,7 @@
 // differ in this alone.
 #pragma once
 
+#include "heddle/block/coding.hpp"
 #include "heddle/block/grouping.hpp"
 #include "heddle/block/tile_shape.hpp"
 #include "heddle/core/divisor.hpp"
@@ -18,6 +19,12 @@ struct Work {
   int rows = 0;
   int columns = 0;
   int depth = 0;
+
+  /// The same work, with K counted as a tensor stores it.
+  template <DepthMap Map>
+  HEDDLE_FUNCTION constexpr Work stored() const {
+    return {corner, Map(k), split, rows, columns, Map(depth)};
+  }
 };
 
 /// Takes a flat batch number apart.

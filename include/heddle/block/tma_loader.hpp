@@ -55,9 +55,11 @@ class TmaLoader {
     const int* steps = operand_.batch_steps;
     HEDDLE_UNROLL
     for (int slab = 0; slab < TileType::width / TileType::slab_width; ++slab) {
-      body(slab,
-           {(k_major ? k : row) + slab * TileType::slab_width, (k_major ? row : k) + first_row_,
-            at.batch * steps[0], at.batch1 * steps[1], at.batch2 * steps[2]});
+      // The map of a 4-bit operand counts bytes.
+      constexpr int shift = bits_of<typename TileType::Element> == 4 ? 1 : 0;
+      body(slab, {((k_major ? k : row) + slab * TileType::slab_width) >> shift,
+                  (k_major ? row : k) + first_row_, at.batch * steps[0], at.batch1 * steps[1],
+                  at.batch2 * steps[2]});
     }
   }
 

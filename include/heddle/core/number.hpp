@@ -27,6 +27,8 @@ struct NarrowFloat {
     return bit_cast<NarrowFloat>(bits);
   }
 
+  HEDDLE_FUNCTION static constexpr NarrowFloat largest_finite() { return from_bits(largest); }
+
   HEDDLE_FUNCTION constexpr operator float() const {
     if constexpr (ExponentBits == 8) return bit_cast<float>(u32{bits} << dropped);
     if (in_hardware()) return compiler::from_f16(bits);
@@ -75,12 +77,24 @@ struct NarrowFloat {
 };
 
 using f32 = float;
+using f64 = double;
 using f16 = NarrowFloat<5, 10>;
 using bf16 = NarrowFloat<8, 7>;
 using e4m3 = NarrowFloat<4, 3, Specials::fn>;
 using e5m2 = NarrowFloat<5, 2>;
 using e4m3fnuz = NarrowFloat<4, 3, Specials::fnuz>;
 using e5m2fnuz = NarrowFloat<5, 2, Specials::fnuz>;
+
+/// A float with ten bits of mantissa, as matrix cores read it. Conversion rounds to nearest even.
+struct tf32 {
+  u32 bits;
+  tf32() = default;
+  HEDDLE_FUNCTION constexpr explicit tf32(float value) : bits(bit_cast<u32>(value)) {
+    const bool nan = (bits & 0x7fffffffU) > 0x7f800000U;
+    bits = (nan ? 0x7fffffffU : bits + 0xfff + (bits >> 13 & 1)) & ~0x1fffU;
+  }
+  HEDDLE_FUNCTION constexpr operator float() const { return bit_cast<float>(bits); }
+};
 
 /// An unsigned 4-bit integer. In vectors, tiles and views two share a byte, the first in the low
 /// half.
@@ -93,10 +107,20 @@ struct u4 {
 
 /// What products of T are summed in.
 template <class T>
-using SumOf = Choose<OneOf<T, i8, u8>, i32, float>;
+using SumOf = Choose<OneOf<T, i8, u8, u4>, i32, Choose<Same<T, f64>, f64, float>>;
+
+/// What an epilogue computes in, given the type of the sums or of the output.
+template <class T>
+using RealOf = Choose<Same<T, f64>, f64, float>;
 
 /// The bits that one element takes in memory.
 template <class T>
 inline constexpr int bits_of = Same<WithoutConst<T>, u4> ? 4 : 8 * static_cast<int>(sizeof(T));
+
+/// How many elements so many bytes hold.
+template <class T>
+HEDDLE_FUNCTION constexpr int elements_in(int bytes) {
+  return 8 * bytes / bits_of<T>;
+}
 
 }  // namespace heddle

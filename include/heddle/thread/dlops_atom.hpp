@@ -36,16 +36,17 @@ struct Dlops {
   HEDDLE_DEVICE static void multiply(Vec<Sum, 16>& c, const Vec<T, 4 * k>& a,
                                      const Vec<T, 4 * k>& b) {
     using dim::M, dim::N, dim::K;
-    constexpr int pack = k / 4;
-    Vec<T, pack> left[16];
-    Vec<T, pack> right[16];
+    constexpr int pack = ceil_div(k, 4);
+    constexpr Int<k / pack> steps;
+    Vec<T, pack> left[4 * steps];
+    Vec<T, pack> right[4 * steps];
     HEDDLE_UNROLL
-    for (int i = 0; i < 16; ++i) {
+    for (int i = 0; i < 4 * steps; ++i) {
       left[i] = a.template part<pack>(i * pack);
       right[i] = b.template part<pack>(i * pack);
     }
-    dlops::matrix_gemm<M, N, K>(view<Local>(left, packed<M, K>(4_c, 4_c)),
-                                view<Local>(right, packed<N, K>(4_c, 4_c)),
+    dlops::matrix_gemm<M, N, K>(view<Local>(left, packed<M, K>(4_c, steps)),
+                                view<Local>(right, packed<N, K>(4_c, steps)),
                                 view<Local>(c.words, packed<M, N>(4_c, 4_c)));
   }
 

@@ -17,7 +17,7 @@ struct Wo;
 template <class T, class Sum>
 HEDDLE_DEVICE Sum inner_product(const T& a, const T& b, Sum sum) {
   if constexpr (requires { typename T::Element; }) {
-    constexpr int pack = 32 / bits_of<typename T::Element>;
+    constexpr int pack = ceil_div(32, bits_of<typename T::Element>);
     static_assert(T::size % pack == 0, "heddle: a dlops vector holds whole 32-bit words");
     HEDDLE_UNROLL
     for (int i = 0; i < T::size; i += pack) {

@@ -1,6 +1,7 @@
-// Epilogues: functors `float(float sum, Position at)` that a GEMM applies before it stores. One is
-// called only with positions inside the output, but it may be called again for a
-// position with a result that is then dropped, so it must have no side effects.
+// Epilogues: functors `float(float sum, Position at)` that a GEMM applies before it stores. For
+// f64 they take and return double. One is called only with positions inside the output, but it may
+// be called again for a position with a result that is then dropped, so it must have no side
+// effects.
 #pragma once
 
 #include "heddle/arch/spaces.hpp"
@@ -21,33 +22,44 @@ struct EdgePosition : Position {
   bool column_inside = true;
 };
 
+template <class Step, class Real, class At>
+HEDDLE_DEVICE Real apply_step(const Step& step, Real sum, const At& at) {
+  static_assert(!Same<Real, f64> || Same<decltype(step(sum, at)), f64>,
+                "heddle: an epilogue of f64 takes and returns double");
+  return step(sum, at);
+}
+
 struct Scale {
-  float alpha = 1;
-  HEDDLE_DEVICE float operator()(float sum, Position) const { return alpha * sum; }
+  double alpha = 1;
+  template <class Real>
+  HEDDLE_DEVICE Real operator()(Real sum, Position) const {
+    return static_cast<Real>(alpha) * sum;
+  }
 };
 
 /// Adds a view that has any of the output's dimensions: a bias of N or of M, or a residual.
 template <class V>
 struct Add {
+  using Value = RealOf<typename V::Element>;
   V term;
-  template <class At = Position>
-  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
+  template <class Real, class At = Position>
+  HEDDLE_DEVICE Real operator()(Real sum, const At& at) const {
     return sum + read(at);
   }
   /// A bias is read at the nearest position, as the compiler then shares a read among the rows.
-  HEDDLE_DEVICE float read(const EdgePosition& at) const
+  HEDDLE_DEVICE Value read(const EdgePosition& at) const
     requires(V::Names::template has<dim::M> && V::Names::template has<dim::N>)
   {
     Position exact = at;
     exact.n = at.column;
     return read(exact, at.column_inside);
   }
-  HEDDLE_DEVICE float read(Position at, bool inside = true) const {
+  HEDDLE_DEVICE Value read(Position at, bool inside = true) const {
     const auto index = index_in<V>(at);
     const auto offset = term.descriptor().offset(index);
     Vec<typename V::Element, 1> value{};
     if (inside && term.descriptor().backed(index)) value = term.template load<1>(offset);
-    return static_cast<float>(value[0]);
+    return static_cast<Value>(value[0]);
   }
   HEDDLE_DEVICE void prefetch([[maybe_unused]] Position at) const {
     if constexpr (describe(build_target).tma && Same<typename V::Space, Global>) {
@@ -64,23 +76,24 @@ Add(V) -> Add<V>;
 template <class V, bool MayBeZero = true>
 struct AddScaled {
   V term;
-  float beta = 0;
-  template <class At = Position>
-  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
-    return sum + beta * (MayBeZero && beta == 0 ? 0 : Add<V>{term}.read(at));
+  double beta = 0;
+  template <class Real, class At = Position>
+  HEDDLE_DEVICE Real operator()(Real sum, const At& at) const {
+    return sum + static_cast<Real>(beta) * (MayBeZero && beta == 0 ? 0 : Add<V>{term}.read(at));
   }
   HEDDLE_DEVICE void prefetch(Position at) const {
     if (!MayBeZero || beta != 0) Add<V>{term}.prefetch(at);
   }
 };
 template <class V>
-AddScaled(V, float) -> AddScaled<V>;
+AddScaled(V, double) -> AddScaled<V>;
 
 /// Multiplies by a view: a scale for each column or for each row.
 template <class V>
 struct ScaleBy {
   V factor;
-  HEDDLE_DEVICE float operator()(float sum, Position at) const {
+  template <class Real>
+  HEDDLE_DEVICE Real operator()(Real sum, Position at) const {
     return sum * Add<V>{factor}.read(at);
   }
   HEDDLE_DEVICE void prefetch(Position at) const { Add<V>{factor}.prefetch(at); }
@@ -90,7 +103,10 @@ ScaleBy(V) -> ScaleBy<V>;
 
 template <Activation Kind>
 struct Activate {
-  HEDDLE_DEVICE float operator()(float sum, Position) const { return activate<Kind>(sum); }
+  template <class Real>
+  HEDDLE_DEVICE Real operator()(Real sum, Position) const {
+    return activate<Kind>(sum);
+  }
 };
 
 /// Applies its steps in order. With none, it is the identity.
@@ -98,8 +114,8 @@ template <class... Steps>
 struct Chain {
   Tuple<Steps...> steps;
 
-  template <class At = Position>
-  HEDDLE_DEVICE float operator()(float sum, const At& at) const {
+  template <class Real, class At = Position>
+  HEDDLE_DEVICE Real operator()(Real sum, const At& at) const {
     return apply(sum, at, MakeSequence<sizeof...(Steps)>{});
   }
   HEDDLE_DEVICE void prefetch(Position at) const
@@ -112,9 +128,9 @@ struct Chain {
   }
 
  private:
-  template <class At, int... Is>
-  HEDDLE_DEVICE float apply(float sum, [[maybe_unused]] const At& at, Sequence<Is...>) const {
-    ((sum = get<Is>(steps)(sum, at)), ...);
+  template <class Real, class At, int... Is>
+  HEDDLE_DEVICE Real apply(Real sum, [[maybe_unused]] const At& at, Sequence<Is...>) const {
+    ((sum = apply_step(get<Is>(steps), sum, at)), ...);
     return sum;
   }
 };

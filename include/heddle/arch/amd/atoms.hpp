@@ -52,7 +52,7 @@ struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
     if constexpr (Widened) {
       HEDDLE_UNROLL
       for (int i = 0; i < 4; ++i) {
-        if constexpr (Side == 16) mfma_16x16x4(c, a[i], b[i]);
+        if constexpr (Side == 16) mfma(c, Vec<float, 1>{{a[i]}}, Vec<float, 1>{{b[i]}});
         if constexpr (Side == 32) mfma_32x32x2(c, a[i], b[i]);
       }
     } else if constexpr (Side == 16) {
@@ -63,30 +63,59 @@ struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
   }
 };
 
-/// MFMA of i8. A lane holds `Values` of an operand: 4 on CDNA2, and 8 after it.
-template <int Side, int Values>
-struct MfmaI8 : SquareAtom<i8, 64, Side, 64 / Side * Values, Values, Values, 4> {
+/// MFMA of the other types, of which a lane holds `Values` neighbours.
+template <class T, int Side, int Values>
+struct MfmaOf : SquareAtom<T, 64, Side, 64 / Side * Values, Values, Values, Same<T, f64> ? 1 : 4> {
   static constexpr AtomKind kind = AtomKind::mfma;
 
-  HEDDLE_DEVICE static void multiply(Vec<i32, Side * Side / 64>& c, const Vec<i8, Values>& a,
-                                     const Vec<i8, Values>& b) {
-    mfma_i8(c, a, b);
+  template <class C, class A, class B>
+  HEDDLE_DEVICE static void multiply(C& c, const A& a, const B& b) {
+    mfma(c, a, b);
   }
 };
 
-/// WMMA 16x16x16 of RDNA 3 or 4.
-template <class T, int Generation>
+/// WMMA of RDNA 3 or 4: 16x16x16, or twice as deep for RDNA4's u4.
+template <class T, int Generation, int Depth = Generation == 4 && Same<T, u4> ? 32 : 16>
 struct Wmma : Choose<Generation == 3, SquareAtom<T, 32, 16, 16, 16, 16, 1>,
-                     SquareAtom<T, 32, 16, 16, 8, 8 / sizeof(T), 8>> {
+                     SquareAtom<T, 32, 16, Depth, Depth / 2, elements_in<T>(8), 8>> {
   static constexpr AtomKind kind = AtomKind::wmma;
 
-  template <int Values>
-  HEDDLE_DEVICE static void multiply(Vec<SumOf<T>, 8>& c, const Vec<T, Values>& a,
-                                     const Vec<T, Values>& b) {
-    if constexpr (sizeof(T) == 1) {
-      wmma_bytes(c, a, b);
+  template <class A, class B>
+  HEDDLE_DEVICE static void multiply(Vec<SumOf<T>, 8>& c, const A& a, const B& b) {
+    if constexpr (Same<SumOf<T>, i32>) {
+      wmma_integers(c, a, b);
+    } else if constexpr (sizeof(T) == 1) {
+      wmma_fp8(c, a, b);
     } else {
       wmma_16x16x16(c, a, b);
+    }
+  }
+};
+
+/// The 2:4 instructions for 16-bit floats: SMFMAC with 64 lanes, and SWMMAC with 32.
+template <class T, int Lanes>
+struct Sparse : SquareAtom<T, Lanes, 16, 32, 512 / Lanes, 8, 256 / Lanes> {
+  static constexpr AtomKind kind = Lanes == 64 ? AtomKind::mfma : AtomKind::wmma;
+  static constexpr bool sparse = true;
+
+  template <class Row, class Along, class D>
+  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+    return interleaved<Row, Along, Lanes / 16, 4>(tile);
+  }
+
+  /// A byte for each of the lane's runs of eight along K.
+  template <class WordOfRow>
+  HEDDLE_DEVICE static u32 metadata(int lane, WordOfRow word) {
+    return arch::permute_bytes(word(lane % 16, 0) >> (lane / 16 * 8), 0,
+                               Lanes == 64 ? 0x4440 : 0x4420);
+  }
+
+  template <class C, class A, class B>
+  HEDDLE_DEVICE static void multiply(C& c, const Compressed<A>& a, const B& b) {
+    if constexpr (Lanes == 64) {
+      smfmac_16x16x32(c, a.values, b, a.metadata);
+    } else {
+      swmmac_16x16x32(c, a.values, b, a.metadata);
     }
   }
 };

@@ -9,9 +9,12 @@ namespace heddle::amd::detail {
 
 // The builtins' operand types. bf16 travels as its bits.
 using f32x1 = float;
+using f32x2 = float __attribute__((vector_size(8)));
 using f32x4 = float __attribute__((vector_size(16)));
 using f32x8 = float __attribute__((vector_size(32)));
 using f32x16 = float __attribute__((vector_size(64)));
+using f64x1 = double;
+using f64x4 = double __attribute__((vector_size(32)));
 using f16x2 = _Float16 __attribute__((vector_size(4)));
 using f16x4 = _Float16 __attribute__((vector_size(8)));
 using f16x8 = _Float16 __attribute__((vector_size(16)));
@@ -42,6 +45,25 @@ constexpr int raw_buffer_format = matrix_atom == AtomKind::mfma     ? 0x00020000
   c = bit_cast<decltype(Vec(c))>(builtin(HEDDLE_AS(Operand, a), HEDDLE_AS(Operand, b), \
                                          HEDDLE_AS(Sums, c) __VA_OPT__(, ) __VA_ARGS__))
 
+// AMD calls e4m3 fp8, and e5m2 bf8.
+#define HEDDLE_MULTIPLY_FP8(before, after, ...)                               \
+  if constexpr (OneOf<A, e4m3, e4m3fnuz> && OneOf<B, e4m3, e4m3fnuz>) {       \
+    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_fp8_fp8##after, __VA_ARGS__); \
+  } else if constexpr (OneOf<A, e4m3, e4m3fnuz>) {                            \
+    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_fp8_bf8##after, __VA_ARGS__); \
+  } else if constexpr (OneOf<B, e4m3, e4m3fnuz>) {                            \
+    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_bf8_fp8##after, __VA_ARGS__); \
+  } else {                                                                    \
+    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_bf8_bf8##after, __VA_ARGS__); \
+  }
+#define HEDDLE_MULTIPLY_SPARSE(builtin, Kept, Operand, Sums, ...)                   \
+  c = bit_cast<decltype(Vec(c))>(builtin(HEDDLE_AS(Kept, a), HEDDLE_AS(Operand, b), \
+                                         HEDDLE_AS(Sums, c),                        \
+                                         static_cast<int>(index) __VA_OPT__(, ) __VA_ARGS__))
+#define HEDDLE_MULTIPLY_INTEGERS(builtin, Operand)                                   \
+  c = bit_cast<Vec<i32, 8>>(builtin(Same<T, i8>, HEDDLE_AS(Operand, a), Same<T, i8>, \
+                                    HEDDLE_AS(Operand, b), HEDDLE_AS(i32x8, c), false))
+
 namespace heddle::amd {
 
 template <class T>
@@ -62,17 +84,21 @@ HEDDLE_DEVICE void mfma_32x32x8(Vec<float, 16>& c, Vec<T, 4> a, Vec<T, 4> b) {
   }
 }
 
-HEDDLE_DEVICE void mfma_16x16x4(Vec<float, 4>& c, float a, float b) {
-  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x4f32, f32x1, f32x4, 0, 0, 0);
-}
-
 HEDDLE_DEVICE void mfma_32x32x2(Vec<float, 16>& c, float a, float b) {
   HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x2f32, f32x1, f32x16, 0, 0, 0);
 }
 
-template <int Sums, int Values>
-HEDDLE_DEVICE void mfma_i8(Vec<i32, Sums>& c, Vec<i8, Values> a, Vec<i8, Values> b) {
-  if constexpr (Sums == 4 && Values == 4) {
+template <class A, class B, int Sums, int Values>
+HEDDLE_DEVICE void mfma(Vec<SumOf<A>, Sums>& c, Vec<A, Values> a, Vec<B, Values> b) {
+  if constexpr (Same<A, f32>) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x4f32, f32x1, f32x4, 0, 0, 0);
+  } else if constexpr (Same<A, f64>) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f64_16x16x4f64, f64x1, f64x4, 0, 0, 0);
+  } else if constexpr (Same<A, tf32>) {
+    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x8_xf32, f32x2, f32x4, 0, 0, 0);
+  } else if constexpr (!Same<A, i8>) {
+    HEDDLE_MULTIPLY_FP8(mfma_f32_16x16x32, , i64x1, f32x4, 0, 0, 0)
+  } else if constexpr (Sums == 4 && Values == 4) {
     HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x16i8, i32x1, i32x4, 0, 0, 0);
   } else if constexpr (Values == 4) {
     HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x8i8, i32x1, i32x16, 0, 0, 0);
@@ -80,6 +106,15 @@ HEDDLE_DEVICE void mfma_i8(Vec<i32, Sums>& c, Vec<i8, Values> a, Vec<i8, Values>
     HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x32_i8, i64x1, i32x4, 0, 0, 0);
   } else {
     HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x16_i8, i64x1, i32x16, 0, 0, 0);
+  }
+}
+
+template <class T>
+HEDDLE_DEVICE void smfmac_16x16x32(Vec<float, 4>& c, Vec<T, 4> a, Vec<T, 8> b, u32 index) {
+  if constexpr (Same<T, f16>) {
+    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_smfmac_f32_16x16x32_f16, f16x4, f16x8, f32x4, 0, 0);
+  } else {
+    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_smfmac_f32_16x16x32_bf16, bf16x4, bf16x8, f32x4, 0, 0);
   }
 }
 
@@ -97,19 +132,37 @@ HEDDLE_DEVICE void wmma_16x16x16(Vec<float, 8>& c, Vec<T, Values> a, Vec<T, Valu
 }
 
 template <class T, int Values>
-HEDDLE_DEVICE void wmma_bytes(Vec<i32, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
-  constexpr bool sign = Same<T, i8>;
-  if constexpr (Values == 16) {
-    c = bit_cast<Vec<i32, 8>>(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(
-        sign, HEDDLE_AS(i32x4, a), sign, HEDDLE_AS(i32x4, b), HEDDLE_AS(i32x8, c), false));
+HEDDLE_DEVICE void wmma_integers(Vec<i32, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
+  if constexpr (Same<T, u4> && build_target == Target::gfx1100) {
+    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu4_w32, i32x2);
+  } else if constexpr (Same<T, u4>) {
+    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x32_iu4_w32_gfx12, i32x2);
+  } else if constexpr (Values == 16) {
+    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32, i32x4);
   } else {
-    c = bit_cast<Vec<i32, 8>>(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(
-        sign, HEDDLE_AS(i32x2, a), sign, HEDDLE_AS(i32x2, b), HEDDLE_AS(i32x8, c), false));
+    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12, i32x2);
+  }
+}
+
+template <class A, class B>
+HEDDLE_DEVICE void wmma_fp8(Vec<float, 8>& c, Vec<A, 8> a, Vec<B, 8> b) {
+  HEDDLE_MULTIPLY_FP8(wmma_f32_16x16x16, _w32_gfx12, i32x2, f32x8)
+}
+
+template <class T>
+HEDDLE_DEVICE void swmmac_16x16x32(Vec<float, 8>& c, Vec<T, 8> a, Vec<T, 16> b, u32 index) {
+  if constexpr (Same<T, f16>) {
+    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_swmmac_f32_16x16x32_f16_w32, f16x8, f16x16, f32x8);
+  } else {
+    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_swmmac_f32_16x16x32_bf16_w32, bf16x8, bf16x16, f32x8);
   }
 }
 
 #undef HEDDLE_AS
 #undef HEDDLE_MULTIPLY
+#undef HEDDLE_MULTIPLY_FP8
+#undef HEDDLE_MULTIPLY_SPARSE
+#undef HEDDLE_MULTIPLY_INTEGERS
 
 template <class V>
 HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset) {
@@ -167,6 +220,7 @@ HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
 HEDDLE_DEVICE void wait_for_earlier_kernels() {}
 HEDDLE_DEVICE void release_later_kernels() {}
 
+HEDDLE_DEVICE double dot(double a, double b, double sum) { return __builtin_fma(a, b, sum); }
 HEDDLE_DEVICE float dot(float a, float b, float sum) { return __builtin_fmaf(a, b, sum); }
 
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {

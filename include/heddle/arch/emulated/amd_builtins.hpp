@@ -5,6 +5,10 @@
 
 namespace heddle::emulated {
 
+// The same builtins read different encodings, by target.
+using Fp8 = Choose<build_target == Target::gfx942, e4m3fnuz, e4m3>;
+using Bf8 = Choose<build_target == Target::gfx942, e5m2fnuz, e5m2>;
+
 struct Buffer {
   const char* base;
   u32 bytes;
@@ -30,16 +34,30 @@ inline void require_zero(int modifiers) {
 namespace heddle {
 
 // Vectors go in by reference and come out as Vec, since g++ warns of passing such wide ones.
-#define HEDDLE_MATRIX_BUILTIN(name, instruction, T, operand_bytes, sums)                         \
+#define HEDDLE_MIXED_BUILTIN(name, instruction, T, OfB, operand_bytes, sums)                     \
   template <class Operand, class Sums, class... Modifiers>                                       \
   Vec<SumOf<T>, sums> __builtin_amdgcn_##name(const Operand& a, const Operand& b, const Sums& c, \
                                               Modifiers... modifiers) {                          \
     static_assert(sizeof(Operand) == (operand_bytes));                                           \
     (emulated::require_zero(modifiers), ...);                                                    \
     auto d = bit_cast<Vec<SumOf<T>, (sums)>>(c);                                                 \
-    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b);                  \
+    emulated::multiply<T, OfB>(emulator::MatrixInstruction::instruction, d, &a, &b);             \
     return d;                                                                                    \
   }
+#define HEDDLE_MATRIX_BUILTIN(name, instruction, T, ...) \
+  HEDDLE_MIXED_BUILTIN(name, instruction, T, T, __VA_ARGS__)
+#define HEDDLE_FP8_BUILTINS(before, after, instruction, sums)                                 \
+  HEDDLE_MIXED_BUILTIN(before##_fp8_fp8##after, instruction, emulated::Fp8, emulated::Fp8, 8, \
+                       sums)                                                                  \
+  HEDDLE_MIXED_BUILTIN(before##_fp8_bf8##after, instruction, emulated::Fp8, emulated::Bf8, 8, \
+                       sums)                                                                  \
+  HEDDLE_MIXED_BUILTIN(before##_bf8_fp8##after, instruction, emulated::Bf8, emulated::Fp8, 8, \
+                       sums)                                                                  \
+  HEDDLE_MIXED_BUILTIN(before##_bf8_bf8##after, instruction, emulated::Bf8, emulated::Bf8, 8, sums)
+HEDDLE_FP8_BUILTINS(mfma_f32_16x16x32, , mfma_16x16x32, 4)
+HEDDLE_FP8_BUILTINS(wmma_f32_16x16x16, _w32_gfx12, wmma_rdna4_bytes, 8)
+HEDDLE_MATRIX_BUILTIN(mfma_f64_16x16x4f64, mfma_f64, f64, 8, 4)
+HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x8_xf32, mfma_16x16x8, tf32, 8, 4)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16f16, mfma_16x16x16, f16, 8, 4)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_16x16x16bf16_1k, mfma_16x16x16, bf16, 8, 4)
 HEDDLE_MATRIX_BUILTIN(mfma_f32_32x32x8f16, mfma_32x32x8, f16, 8, 16)
@@ -54,23 +72,43 @@ HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32, wmma_rdna3, f16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32, wmma_rdna3, bf16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32_gfx12, wmma_rdna4, f16, 16, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32_gfx12, wmma_rdna4, bf16, 16, 8)
+#undef HEDDLE_MIXED_BUILTIN
 #undef HEDDLE_MATRIX_BUILTIN
+#undef HEDDLE_FP8_BUILTINS
 
-#define HEDDLE_BYTES_BUILTIN(name, instruction, operand_bytes)                                   \
-  template <class Operand, class Sums>                                                           \
-  Vec<i32, 8> __builtin_amdgcn_##name(bool a_signed, const Operand& a, bool b_signed,            \
-                                      const Operand& b, const Sums& c, bool clamp) {             \
-    static_assert(sizeof(Operand) == (operand_bytes));                                           \
-    emulated::require_zero(clamp || a_signed != b_signed ? 1 : 0);                               \
-    auto d = bit_cast<Vec<i32, 8>>(c);                                                           \
-    (a_signed                                                                                    \
-         ? emulated::multiply<i8, i32, 8>                                                        \
-         : emulated::multiply<u8, i32, 8>)(emulator::MatrixInstruction::instruction, d, &a, &b); \
-    return d;                                                                                    \
+#define HEDDLE_SPARSE_BUILTIN(name, instruction, T, sums)                                    \
+  template <class A, class B, class Sums, class... Modifiers>                                \
+  Vec<float, sums> __builtin_amdgcn_##name(const A& a, const B& b, const Sums& c, int index, \
+                                           Modifiers... modifiers) {                         \
+    (emulated::require_zero(modifiers), ...);                                                \
+    auto d = bit_cast<Vec<float, (sums)>>(c);                                                \
+    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b, index);       \
+    return d;                                                                                \
   }
-HEDDLE_BYTES_BUILTIN(wmma_i32_16x16x16_iu8_w32, wmma_rdna3, 16)
-HEDDLE_BYTES_BUILTIN(wmma_i32_16x16x16_iu8_w32_gfx12, wmma_rdna4_bytes, 8)
-#undef HEDDLE_BYTES_BUILTIN
+HEDDLE_SPARSE_BUILTIN(smfmac_f32_16x16x32_f16, smfmac, f16, 4)
+HEDDLE_SPARSE_BUILTIN(smfmac_f32_16x16x32_bf16, smfmac, bf16, 4)
+HEDDLE_SPARSE_BUILTIN(swmmac_f32_16x16x32_f16_w32, swmmac, f16, 8)
+HEDDLE_SPARSE_BUILTIN(swmmac_f32_16x16x32_bf16_w32, swmmac, bf16, 8)
+#undef HEDDLE_SPARSE_BUILTIN
+
+#define HEDDLE_INTEGER_BUILTIN(name, instruction, Unsigned, operand_bytes)                         \
+  template <class Operand, class Sums>                                                             \
+  Vec<i32, 8> __builtin_amdgcn_##name(bool a_signed, const Operand& a, bool b_signed,              \
+                                      const Operand& b, const Sums& c, bool clamp) {               \
+    static_assert(sizeof(Operand) == (operand_bytes));                                             \
+    emulated::require_zero(clamp || a_signed != b_signed || (a_signed && Same<Unsigned, u4>) ? 1   \
+                                                                                             : 0); \
+    auto d = bit_cast<Vec<i32, 8>>(c);                                                             \
+    constexpr auto which = emulator::MatrixInstruction::instruction;                               \
+    a_signed ? emulated::multiply<i8>(which, d, &a, &b)                                            \
+             : emulated::multiply<Unsigned>(which, d, &a, &b);                                     \
+    return d;                                                                                      \
+  }
+HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x16_iu8_w32, wmma_rdna3, u8, 16)
+HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x16_iu8_w32_gfx12, wmma_rdna4_bytes, u8, 8)
+HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x16_iu4_w32, wmma_rdna3, u4, 8)
+HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x32_iu4_w32_gfx12, wmma_rdna4_nibbles, u4, 8)
+#undef HEDDLE_INTEGER_BUILTIN
 
 inline emulated::Buffer __builtin_amdgcn_make_buffer_rsrc(void* base, int stride, u32 bytes,
                                                           int /*format*/) {

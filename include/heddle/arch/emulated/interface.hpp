@@ -4,23 +4,33 @@
 #include "heddle/arch/launch_shape.hpp"
 #include "heddle/arch/target.hpp"
 #include "heddle/arch/tensor_map.hpp"
+#include "heddle/core/number_kind.hpp"
 
 namespace heddle::emulator {
-
-enum class Number : u8 { f16, bf16, f32, i8, u8, i32 };
 
 enum class MatrixInstruction : u8 {
   mma_m16n8k8,
   mma_m16n8k16,
   mma_m8n8k16,
   mma_m16n8k32,
+  mma_m8n8k32,
+  mma_m16n8k64,
+  mma_tf32,
+  mma_m8n8k4,
+  mma_m16n8k4,
+  mma_sparse,
   mfma_16x16x16,
   mfma_32x32x8,
   mfma_16x16x32,
   mfma_32x32x16,
   mfma_16x16x4,
   mfma_32x32x2,
+  mfma_16x16x8,
+  mfma_f64,
+  smfmac,
+  swmmac,
   wmma_rdna3,
+  wmma_rdna4_nibbles,
   wmma_rdna4_bytes,
   wmma_rdna4,
 };
@@ -28,19 +38,29 @@ enum class MatrixInstruction : u8 {
 /// One lane's registers in c += a b.
 struct Multiply {
   MatrixInstruction instruction;
-  Number input, sum;
+  Number input, input_b, sum;
   const void* a;
   const void* b;
   void* c;
+  u32 metadata;  ///< of a 2:4 instruction
 };
 
 /// What all threads of a warpgroup pass alike to a wgmma.
 struct Wgmma {
-  Number input, sum;
+  enum class Source : u8 { tile, sparse_tile, registers };
+  Number input, input_b, sum;
+  Source source;  ///< of a
   int n;
   u64 a, b;
   bool transposed_a, transposed_b, accumulate;
   bool operator==(const Wgmma&) const = default;
+};
+
+/// What each passes of its own.
+struct WgmmaRegisters {
+  void* sums;
+  const void* a;
+  u32 metadata;
 };
 
 struct TmaLoad {
@@ -100,7 +120,7 @@ struct Interface {
   const void* (*read_peer_shared)(const void* address, int bytes, int rank);
   void (*set_registers)(int registers, bool grow);
   u32 (*shared_address)(const void* address);
-  void (*wgmma)(const Wgmma& instruction, void* accumulator);
+  void (*wgmma)(const Wgmma& instruction, const WgmmaRegisters& own);
   void (*wgmma_fence)();
   void (*wgmma_commit)();
   void (*wgmma_wait)(int pending);

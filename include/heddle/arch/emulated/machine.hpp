@@ -21,25 +21,18 @@ void run(const void* arguments) {
   Kernel::run(*static_cast<const typename Kernel::Arguments*>(arguments));
 }
 
-template <class T>
-inline constexpr emulator::Number number = Same<T, f16>    ? emulator::Number::f16
-                                           : Same<T, bf16> ? emulator::Number::bf16
-                                           : Same<T, i8>   ? emulator::Number::i8
-                                           : Same<T, u8>   ? emulator::Number::u8
-                                           : Same<T, i32>  ? emulator::Number::i32
-                                                           : emulator::Number::f32;
-
 template <class T, class Sum>
-consteval emulator::Number sum_of() {
+consteval Number checked_sum() {
   static_assert(Same<Sum, SumOf<T>> || (Same<Sum, f16> && Same<T, f16>),
-                "heddle: sums are float, i32 for bytes, or f16 for f16 operands");
-  return number<Sum>;
+                "heddle: sums are float, i32 for integers, f64 for f64, or f16 for f16 operands");
+  return number_of<Sum>;
 }
 
-template <class T, class Sum, int Count>
+template <class T, class OfB = T, class Sum, int Count>
 void multiply(emulator::MatrixInstruction instruction, Vec<Sum, Count>& c, const void* a,
-              const void* b) {
-  machine->multiply({instruction, number<T>, sum_of<T, Sum>(), a, b, &c});
+              const void* b, u32 metadata = 0) {
+  machine->multiply(
+      {instruction, number_of<T>, number_of<OfB>, checked_sum<T, Sum>(), a, b, &c, metadata});
 }
 
 template <class V>

@@ -21,13 +21,28 @@ template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b) {
   emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k16, c, &a, &b);
 }
-template <class T>
-HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b) {
-  emulated::multiply<T>(emulator::MatrixInstruction::mma_m8n8k16, c, &a, &b);
+template <class T, int Count>
+HEDDLE_DEVICE void mma_m8n8(Vec<i32, 2>& c, Vec<T, Count> a, Vec<T, Count> b) {
+  using enum emulator::MatrixInstruction;
+  emulated::multiply<T>(Same<T, u4> ? mma_m8n8k32 : mma_m8n8k16, c, &a, &b);
+}
+template <class A, class B, int Count>
+HEDDLE_DEVICE void mma_m16n8(Vec<SumOf<A>, 4>& c, Vec<A, 2 * Count> a, Vec<B, Count> b) {
+  using enum emulator::MatrixInstruction;
+  emulated::multiply<A, B>(Count == 2   ? mma_tf32
+                           : Count == 8 ? mma_m16n8k32
+                                        : mma_m16n8k64,
+                           c, &a, &b);
+}
+HEDDLE_DEVICE void mma_m8n8k4(Vec<f64, 2>& c, f64 a, f64 b) {
+  emulated::multiply<f64>(emulator::MatrixInstruction::mma_m8n8k4, c, &a, &b);
+}
+HEDDLE_DEVICE void mma_m16n8k4(Vec<f64, 4>& c, Vec<f64, 2> a, f64 b) {
+  emulated::multiply<f64>(emulator::MatrixInstruction::mma_m16n8k4, c, &a, &b);
 }
 template <class T>
-HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b) {
-  emulated::multiply<T>(emulator::MatrixInstruction::mma_m16n8k32, c, &a, &b);
+HEDDLE_DEVICE void mma_sparse_m16n8k32(Vec<float, 4>& c, Vec<T, 8> a, Vec<T, 8> b, u32 metadata) {
+  emulated::multiply<T>(emulator::MatrixInstruction::mma_sparse, c, &a, &b, metadata);
 }
 
 HEDDLE_DEVICE void named_barrier(int number, int threads) {
@@ -110,16 +125,27 @@ HEDDLE_DEVICE u32 shared_address(const void* shared) {
   return emulated::machine->shared_address(shared);
 }
 
-// The emulator keeps the address of `c`, and reads and writes it at the wait.
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
-HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate) {
+// The emulator keeps the addresses of the registers, and reads and writes them at the wait.
+template <class T, int N, bool TransposedA, bool TransposedB, class OfB, class Sum, int Count,
+          class A>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, const A& a, u64 b, bool accumulate) {
   static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N % 8 == 0 && N <= 256, "heddle: wgmma's N is a multiple of 8 up to 256");
   static_assert(sizeof(T) == 2 || !(TransposedA || TransposedB),
                 "heddle: wgmma transposes only 16-bit operands");
-  emulated::machine->wgmma({emulated::number<T>, emulated::sum_of<T, Sum>(), N, a, b, TransposedA,
-                            TransposedB, accumulate},
-                           &c);
+  using enum emulator::Wgmma::Source;
+  const auto issue = [&](emulator::Wgmma::Source source, u64 descriptor, u32 metadata) {
+    emulated::machine->wgmma({number_of<T>, number_of<OfB>, emulated::checked_sum<T, Sum>(), source,
+                              N, descriptor, b, TransposedA, TransposedB, accumulate},
+                             {&c, &a, metadata});
+  };
+  if constexpr (Same<A, u64>) {
+    issue(tile, a, 0);
+  } else if constexpr (Same<A, SparseOperand>) {
+    issue(sparse_tile, a.descriptor, a.metadata);
+  } else {
+    issue(registers, 0, 0);
+  }
 }
 HEDDLE_DEVICE void wgmma_fence() { emulated::machine->wgmma_fence(); }
 HEDDLE_DEVICE void wgmma_commit() { emulated::machine->wgmma_commit(); }

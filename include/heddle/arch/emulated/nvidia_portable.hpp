@@ -21,6 +21,7 @@ HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
 HEDDLE_DEVICE void wait_for_earlier_kernels() { emulated::machine->wait_for_earlier_kernels(); }
 HEDDLE_DEVICE void release_later_kernels() {}
 
+HEDDLE_DEVICE double dot(double a, double b, double sum) { return __builtin_fma(a, b, sum); }
 HEDDLE_DEVICE float dot(float a, float b, float sum) { return __builtin_fmaf(a, b, sum); }
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
   return emulated::dot(a, b, sum);

@@ -26,7 +26,7 @@ struct Mma {
   using Input = T;
   using Sum = SumType;
   static constexpr AtomKind kind = AtomKind::mma;
-  static constexpr int per_word = 4 / sizeof(T);
+  static constexpr int per_word = elements_in<T>(4);
   static constexpr int m = 16, n = 16, k = 8 * per_word;
   using Operand = Vec<T, 4 * per_word>;
 
@@ -43,7 +43,9 @@ struct Mma {
     return quads<Row, Column, true>(tile);
   }
 
-  HEDDLE_DEVICE static void multiply(Vec<Sum, 8>& c, const Operand& a, const Operand& b) {
+  template <class OfB>
+  HEDDLE_DEVICE static void multiply(Vec<Sum, 8>& c, const Operand& a,
+                                     const Vec<OfB, 4 * per_word>& b) {
     HEDDLE_UNROLL
     for (int half = 0; half < 2; ++half) {
       auto sums = c.template part<4>(4 * half);
@@ -53,28 +55,92 @@ struct Mma {
   }
 
  private:
-  HEDDLE_DEVICE static void multiply_half(Vec<Sum, 4>& c, const Operand& a,
-                                          const Vec<T, 2 * per_word>& b) {
+  template <class B>
+  HEDDLE_DEVICE static void multiply_half(Vec<Sum, 4>& c, const Operand& a, const B& b) {
     if constexpr (build_target == Target::sm_75 && sizeof(T) == 1) {
       HEDDLE_UNROLL
       for (int word = 0; word < 4; ++word) {
         auto sums = c.template part<2>(word % 2 * 2);
-        mma_m8n8k16(sums, a.template part<4>(4 * word), b.template part<4>(word / 2 * 4));
+        mma_m8n8(sums, a.template part<per_word>(word * per_word),
+                 b.template part<per_word>(word / 2 * per_word));
         c.set_part(word % 2 * 2, sums);
       }
     } else if constexpr (build_target == Target::sm_75) {
       mma_m16n8k8(c, a.template part<4>(0), b.template part<2>(0));
       mma_m16n8k8(c, a.template part<4>(4), b.template part<2>(2));
-    } else if constexpr (sizeof(T) == 1) {
-      mma_m16n8k32(c, a, b);
-    } else {
+    } else if constexpr (sizeof(T) == 2) {
       mma_m16n8k16(c, a, b);
+    } else {
+      mma_m16n8(c, a, b);
+    }
+  }
+};
+
+/// Four instructions along K. A lane takes four neighbours of a row, which keeps its reads of a
+/// swizzled tile free of bank conflicts.
+struct MmaF64 {
+  using Input = f64;
+  using Sum = f64;
+  static constexpr AtomKind kind = AtomKind::mma;
+  static constexpr int m = 16, n = 16, k = 16;
+
+  template <class Row, class Depth, class D>
+  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+    return quads<Row, Depth, true, 4>(tile);
+  }
+  template <class Row, class Depth, class D>
+  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
+    return a_layout<Row, Depth>(tile);
+  }
+  template <class Row, class Column, class D>
+  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+    return quads<Row, Column, true>(tile);
+  }
+
+  template <class Operand>
+  HEDDLE_DEVICE static void multiply(Vec<f64, 8>& c, const Operand& a, const Operand& b) {
+    constexpr int count = build_target == Target::sm_90a ? 4 : 2;
+    HEDDLE_UNROLL
+    for (int index = 0; index < 32; index += count) {
+      const int step = index / 8, first = index % 8;
+      auto sums = c.part<count>(first);
+      if constexpr (count == 4) {
+        mma_m16n8k4(sums, {{a[step], a[4 + step]}}, b[first + step]);
+      } else {
+        mma_m8n8k4(sums, a[first % 4 * 2 + step], b[first / 4 * 4 + step]);
+      }
+      c.set_part(first, sums);
+    }
+  }
+};
+
+/// The 2:4 form of an Mma or a Wgmma of 16-bit floats.
+template <class Dense>
+struct Sparse : Dense {
+  static constexpr int k = 32;
+  static constexpr bool sparse = true;
+
+  /// A lane has half the word of each of its two rows.
+  template <class WordOfRow>
+  HEDDLE_DEVICE static u32 metadata(int lane, WordOfRow word) {
+    return arch::permute_bytes(word(lane / 4, 0), word(lane / 4, 8), 0x5410 + lane % 2 * 0x2222);
+  }
+
+  template <class T>
+  HEDDLE_DEVICE static void multiply(Vec<float, 8>& c, const Compressed<Vec<T, 8>>& a,
+                                     const Vec<T, 16>& b) {
+    HEDDLE_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      auto sums = c.part<4>(4 * half);
+      mma_sparse_m16n8k32(sums, a.values, b.template part<8>(8 * half), a.metadata);
+      c.set_part(4 * half, sums);
     }
   }
 };
 
 /// One wave's share of eight columns of a wgmma. Four waves issue it together, for any number of
-/// such columns at once, and it reads both operands from shared memory while they go on.
+/// such columns at once, and it reads its operands while they go on: B from shared memory, and A
+/// from there or from registers.
 template <class T, class SumType = SumOf<T>>
 struct Wgmma {
   using Input = T;
@@ -82,6 +148,10 @@ struct Wgmma {
   static constexpr AtomKind kind = AtomKind::wgmma;
   static constexpr int m = 16, n = 8, k = 32 / sizeof(T);
 
+  template <class Row, class Depth, class D>
+  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+    return quads<Row, Depth, true, elements_in<T>(4)>(tile);
+  }
   template <class Row, class Column, class D>
   HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
     return quads<Row, Column, true>(tile);

@@ -82,6 +82,7 @@ HEDDLE_DEVICE void release_later_kernels() {
   if constexpr (describe(build_target).tma) asm volatile("griddepcontrol.launch_dependents;");
 }
 
+HEDDLE_DEVICE double dot(double a, double b, double sum) { return __fma_rn(a, b, sum); }
 HEDDLE_DEVICE float dot(float a, float b, float sum) { return __fmaf_rn(a, b, sum); }
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
   return dot(a[1], b[1], dot(a[0], b[0], sum));

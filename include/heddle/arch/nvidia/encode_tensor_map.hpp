@@ -28,7 +28,9 @@ using EncodeTiled = decltype(&cuTensorMapEncodeTiled);
   constexpr CUtensorMapDataType types[] = {
       CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16, CU_TENSOR_MAP_DATA_TYPE_UINT32,
       CU_TENSOR_MAP_DATA_TYPE_UINT64};
-  const CUtensorMapDataType type = types[option("elements", spec.element_bytes, {1, 2, 4, 8})];
+  const CUtensorMapDataType type =
+      spec.rounds_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
+                          : types[option("elements", spec.element_bytes, {1, 2, 4, 8})];
   const auto swizzle =
       static_cast<CUtensorMapSwizzle>(option("a swizzle", spec.swizzle_bytes, {0, 32, 64, 128}));
   const auto promotion = static_cast<CUtensorMapL2promotion>(

@@ -18,16 +18,25 @@ template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b);
 template <class T, class Sum>
 HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b);
-/// The same for i8 or u8, with sums that wrap around. sm_75 has only the first.
-template <class T>
-HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b);
-template <class T>
-HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b);
+/// The same for i8, u8 or u4 over 16 bytes of K, with sums that wrap around.
+template <class T, int Count>
+HEDDLE_DEVICE void mma_m8n8(Vec<i32, 2>& c, Vec<T, Count> a, Vec<T, Count> b);
 
 /// bar.sync: a barrier of `threads` threads, whole warps. Number 0 is block_sync's.
 HEDDLE_DEVICE void named_barrier(int number, int threads);
 
 // ---- sm_80 and up
+
+/// mma.sync over 32 bytes of K: of i8, u8, u4 or tf32, or from sm_89 on of e4m3 and e5m2 in any
+/// mix.
+template <class A, class B, int Count>
+HEDDLE_DEVICE void mma_m16n8(Vec<SumOf<A>, 4>& c, Vec<A, 2 * Count> a, Vec<B, Count> b);
+/// The second needs sm_90a.
+HEDDLE_DEVICE void mma_m8n8k4(Vec<f64, 2>& c, f64 a, f64 b);
+HEDDLE_DEVICE void mma_m16n8k4(Vec<f64, 4>& c, Vec<f64, 2> a, f64 b);
+/// mma.sp of f16 or bf16. The first two lanes of each four give the positions of a's values.
+template <class T>
+HEDDLE_DEVICE void mma_sparse_m16n8k32(Vec<float, 4>& c, Vec<T, 8> a, Vec<T, 8> b, u32 metadata);
 
 /// cp.async of 4, 8 or 16 bytes. If not `valid`, it reads nothing and writes zeros.
 template <int Bytes>
@@ -102,16 +111,25 @@ HEDDLE_DEVICE void grow_registers();
 /// The address within the shared window, as a wgmma matrix descriptor holds it.
 HEDDLE_DEVICE u32 shared_address(const void* shared);
 
-/// wgmma m64nN over 32 bytes of K, with A and B given by matrix descriptors. N is 8 or a multiple
-/// of 16 up to 256; T and Sum are as for mma. `Transposed` operands are MN-major, and have 16 bits.
-/// Unless `accumulate`, c is overwritten. Only the first N / 2 of its values take part.
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
-HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate);
+/// The kept values of a 2:4 operand, and this lane's metadata as for mma.sp.
+struct SparseOperand {
+  u64 descriptor;
+  u32 metadata;
+};
+
+/// wgmma m64nN over 32 bytes of A's K. N is 8 or a multiple of 16 up to 256; the types are as for
+/// mma, without u4 and f64. `b` is a matrix descriptor. So is `a`, or it is a SparseOperand, or a
+/// lane's registers of f16, bf16 or i8, which are read until the wait. `Transposed` operands are
+/// MN-major, and have 16 bits. Unless `accumulate`, c is overwritten. Only the first N / 2 of its
+/// values take part.
+template <class T, int N, bool TransposedA, bool TransposedB, class OfB = T, class Sum, int Count,
+          class A>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, const A& a, u64 b, bool accumulate);
 HEDDLE_DEVICE void wgmma_fence();
 HEDDLE_DEVICE void wgmma_commit();
 template <int Pending>
 HEDDLE_DEVICE void wgmma_wait();
-/// Stops the compiler from moving accesses to an accumulator across this point.
+/// Stops the compiler from moving accesses to the registers of a wgmma across this point.
 template <class Sum, int Count>
 HEDDLE_DEVICE void pin_registers(Vec<Sum, Count>& c);
 

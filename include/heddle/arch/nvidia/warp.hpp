@@ -49,31 +49,69 @@ HEDDLE_DEVICE void mma_m16n8k8(Vec<Sum, 4>& c, Vec<T, 4> a, Vec<T, 2> b) {
              "r"(b.words[0]))
 }
 
-template <class T, class Sum>
-HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b){
-    HEDDLE_MMA("m16n8k16", "{%2, %3, %4, %5}, {%6, %7}", "{%4, %5, %6, %7}, {%8, %9}",
-               "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]),
-               "r"(b.words[1]))}
-#define HEDDLE_MMA_BYTES(shape, operands, ...)                                                \
-  if constexpr (Same<T, i8>) {                                                                \
-    asm volatile("mma.sync.aligned." shape ".row.col.s32.s8.s8.s32 " operands : __VA_ARGS__); \
-  } else {                                                                                    \
-    asm volatile("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands : __VA_ARGS__); \
-  }
-
 // clang-format off
-template <class T>
-HEDDLE_DEVICE void mma_m8n8k16(Vec<i32, 2>& c, Vec<T, 4> a, Vec<T, 4> b) {
-  HEDDLE_MMA_BYTES("m8n8k16", "{%0, %1}, {%2}, {%3}, {%0, %1};",
-                   "+r"(c[0]), "+r"(c[1]) : "r"(a.words[0]), "r"(b.words[0]))
+template <class T, class Sum>
+HEDDLE_DEVICE void mma_m16n8k16(Vec<Sum, 4>& c, Vec<T, 8> a, Vec<T, 4> b) {
+  HEDDLE_MMA("m16n8k16", "{%2, %3, %4, %5}, {%6, %7}", "{%4, %5, %6, %7}, {%8, %9}",
+             "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]),
+             "r"(b.words[1]))
 }
 
+#define HEDDLE_MMA_M8(Type, depth, types)                                                          \
+  if constexpr (Same<T, Type>)                                                                     \
+    asm volatile("mma.sync.aligned.m8n8" depth ".row.col.s32." types ".s32 {%0, %1}, {%2}, {%3}, " \
+                 "{%0, %1};" : "+r"(c[0]), "+r"(c[1]) : "r"(a.words[0]), "r"(b.words[0]))
+
+template <class T, int Count>
+HEDDLE_DEVICE void mma_m8n8(Vec<i32, 2>& c, Vec<T, Count> a, Vec<T, Count> b) {
+  HEDDLE_MMA_M8(i8, "k16", "s8.s8");
+  HEDDLE_MMA_M8(u8, "k16", "u8.u8");
+  HEDDLE_MMA_M8(u4, "k32", "u4.u4");
+}
+
+#define HEDDLE_MMA_M16(TypeA, TypeB, depth, types, kind)                                           \
+  if constexpr (Same<A, TypeA> && Same<B, TypeB>)                                                  \
+    asm volatile("mma.sync.aligned.m16n8" depth ".row.col." types " {%0, %1, %2, %3}, "            \
+                 "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                                   \
+                 : "+" kind(c[0]), "+" kind(c[1]), "+" kind(c[2]), "+" kind(c[3])                  \
+                 : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y[0]), "r"(y[1]))
+
+template <class A, class B, int Count>
+HEDDLE_DEVICE void mma_m16n8(Vec<SumOf<A>, 4>& c, Vec<A, 2 * Count> a, Vec<B, Count> b) {
+  const auto x = bit_cast<Vec<u32, 4>>(a);
+  const auto y = bit_cast<Vec<u32, 2>>(b);
+  HEDDLE_MMA_M16(i8, i8, "k32", "s32.s8.s8.s32", "r");
+  HEDDLE_MMA_M16(u8, u8, "k32", "s32.u8.u8.s32", "r");
+  HEDDLE_MMA_M16(u4, u4, "k64", "s32.u4.u4.s32", "r");
+  HEDDLE_MMA_M16(tf32, tf32, "k8", "f32.tf32.tf32.f32", "f");
+  HEDDLE_MMA_M16(e4m3, e4m3, "k32", "f32.e4m3.e4m3.f32", "f");
+  HEDDLE_MMA_M16(e4m3, e5m2, "k32", "f32.e4m3.e5m2.f32", "f");
+  HEDDLE_MMA_M16(e5m2, e4m3, "k32", "f32.e5m2.e4m3.f32", "f");
+  HEDDLE_MMA_M16(e5m2, e5m2, "k32", "f32.e5m2.e5m2.f32", "f");
+}
+
+HEDDLE_DEVICE void mma_m8n8k4(Vec<f64, 2>& c, f64 a, f64 b) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+               : "+d"(c[0]), "+d"(c[1]) : "d"(a), "d"(b));
+}
+HEDDLE_DEVICE void mma_m16n8k4(Vec<f64, 4>& c, Vec<f64, 2> a, f64 b) {
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
+               "{%0, %1, %2, %3};"
+               : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3]) : "d"(a[0]), "d"(a[1]), "d"(b));
+}
+
+#define HEDDLE_MMA_SPARSE(Type)                                                                    \
+  if constexpr (Same<T, Type>)                                                                     \
+    asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32." #Type "." #Type     \
+                 ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%0, %1, %2, %3}, " \
+                 "%12, 0;" : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])                        \
+                 : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),             \
+                   "r"(b.words[0]), "r"(b.words[1]), "r"(b.words[2]), "r"(b.words[3]), "r"(metadata))
+
 template <class T>
-HEDDLE_DEVICE void mma_m16n8k32(Vec<i32, 4>& c, Vec<T, 16> a, Vec<T, 8> b) {
-  HEDDLE_MMA_BYTES("m16n8k32", "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};",
-                   "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
-                   : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),
-                     "r"(b.words[0]), "r"(b.words[1]))
+HEDDLE_DEVICE void mma_sparse_m16n8k32(Vec<float, 4>& c, Vec<T, 8> a, Vec<T, 8> b, u32 metadata) {
+  HEDDLE_MMA_SPARSE(f16);
+  HEDDLE_MMA_SPARSE(bf16);
 }
 // clang-format on
 
@@ -106,7 +144,9 @@ HEDDLE_DEVICE void copy_async_wait() {
 #undef HEDDLE_LDMATRIX
 #undef HEDDLE_MMA
 #undef HEDDLE_MMA_F32
-#undef HEDDLE_MMA_BYTES
+#undef HEDDLE_MMA_M8
+#undef HEDDLE_MMA_M16
+#undef HEDDLE_MMA_SPARSE
 #undef HEDDLE_CP_ASYNC
 
 }  // namespace heddle::nvidia

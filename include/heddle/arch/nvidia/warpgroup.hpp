@@ -36,55 +36,75 @@
 #define HEDDLE_BIND_f(i) , "+f"(c.words[i])
 #define HEDDLE_BIND_r(i) , "+r"(c.words[i])
 #define HEDDLE_UNWRAP(...) __VA_ARGS__
+// What follows the sums, with the numbers of its operands. Only 16-bit floats take transpositions.
+#define HEDDLE_TILES(x, y, z, ...) "%" #x ", %" #y ", keep"
+#define HEDDLE_SIGNED(...) HEDDLE_TILES(__VA_ARGS__) ", 1, 1"
+#define HEDDLE_HALVES(x, y, z, ta, tb, ...) HEDDLE_SIGNED(x, y, z, ) ", %" #ta ", %" #tb
+#define HEDDLE_SPARSE(x, y, z, ta, tb, at, ...) "%" #x ", %" #y ", %" #at ", 0, keep, 1, 1, %" #ta ", %" #tb
+#define HEDDLE_HELD(x, y, z, x1, tb, x2, x3) "{%" #x ", %" #x1 ", %" #x2 ", %" #x3 "}, %" #y ", keep"
+#define HEDDLE_HELD_HALVES(x, y, z, x1, tb, x2, x3) HEDDLE_HELD(x, y, z, x1, tb, x2, x3) ", 1, 1, %" #tb
+#define HEDDLE_FROM_TILES "l"(a), "l"(b), "r"(keep), "n"(int{TransposedA}), "n"(int{TransposedB})
+#define HEDDLE_FROM_SPARSE \
+  "l"(a.descriptor), "l"(b), "r"(keep), "n"(int{TransposedA}), "n"(int{TransposedB}), "r"(a.metadata)
+#define HEDDLE_FROM_HELD \
+  "r"(a.words[0]), "l"(b), "r"(keep), "r"(a.words[1]), "n"(int{TransposedB}), "r"(a.words[2]), "r"(a.words[3])
+// The inputs are numbered on from the accumulator's registers, so the first number is their count.
 #define HEDDLE_WGMMA(...) HEDDLE_WGMMA_NUMBERED(__VA_ARGS__)
-// Only the instructions for floats take signs and transpositions.
-#define HEDDLE_FLOATS(at_trans_a, at_trans_b) ", 1, 1, %" #at_trans_a ", %" #at_trans_b
-#define HEDDLE_INTEGERS(at_trans_a, at_trans_b)
-// The five inputs are numbered on from the accumulator's registers, so A's number is their count.
-#define HEDDLE_WGMMA_NUMBERED(n, form, kind, tail, at_a, at_b, at_keep, at_trans_a, at_trans_b) \
-  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #at_keep ", 0;\n"                       \
-               "wgmma.mma_async.sync.aligned.m64n" #n form                                      \
-               " {%0" HEDDLE_TO_##at_a(HEDDLE_OPERAND) "}, %" #at_a ", %" #at_b ", keep"        \
-               tail(at_trans_a, at_trans_b) "; }"                                               \
-               : "+" #kind(c.words[0]) HEDDLE_TO_##at_a(HEDDLE_BIND_##kind)                     \
-               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposedA}), "n"(int{TransposedB}))
-#define HEDDLE_SHAPE(n, after_wide, after_f16)                                          \
-  if constexpr (N != (n)) {                                                             \
-  } else if constexpr (Same<Sum, f16>)                                                  \
-    HEDDLE_WGMMA(n, "k16.f16.f16.f16", r, HEDDLE_FLOATS, HEDDLE_UNWRAP after_f16);      \
-  else if constexpr (Same<T, f16>)                                                      \
-    HEDDLE_WGMMA(n, "k16.f32.f16.f16", f, HEDDLE_FLOATS, HEDDLE_UNWRAP after_wide);     \
-  else if constexpr (Same<T, bf16>)                                                     \
-    HEDDLE_WGMMA(n, "k16.f32.bf16.bf16", f, HEDDLE_FLOATS, HEDDLE_UNWRAP after_wide);   \
-  else if constexpr (Same<T, i8>)                                                       \
-    HEDDLE_WGMMA(n, "k32.s32.s8.s8", r, HEDDLE_INTEGERS, HEDDLE_UNWRAP after_wide);     \
-  else                                                                                  \
-    HEDDLE_WGMMA(n, "k32.s32.u8.u8", r, HEDDLE_INTEGERS, HEDDLE_UNWRAP after_wide);
+#define HEDDLE_WGMMA_NUMBERED(sparse, n, form, kind, tail, from, x, y, z, ...)               \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #z ", 0;\n"                          \
+               "wgmma.mma_async" sparse ".sync.aligned.m64n" #n form                         \
+               " {%0" HEDDLE_TO_##x(HEDDLE_OPERAND) "}, " HEDDLE_##tail(x, y, z, __VA_ARGS__) "; }" \
+               : "+" #kind(c.words[0]) HEDDLE_TO_##x(HEDDLE_BIND_##kind) : HEDDLE_FROM_##from)
+#define HEDDLE_FORM(Operand, TypeA, TypeB, sparse, n, form, kind, tail, from, numbers)       \
+  else if constexpr (Same<Source, Operand> && Same<T, TypeA> && Same<OfB, TypeB>)            \
+    HEDDLE_WGMMA(sparse, n, form, kind, tail, from, HEDDLE_UNWRAP numbers);
+#define HEDDLE_SHAPE(n, wide, narrow)                                                        \
+  if constexpr (N != (n)) {                                                                  \
+  } else if constexpr (Same<Sum, f16>)                                                       \
+    HEDDLE_WGMMA("", n, "k16.f16.f16.f16", r, HALVES, TILES, HEDDLE_UNWRAP narrow);          \
+  HEDDLE_FORM(u64, f16, f16, "", n, "k16.f32.f16.f16", f, HALVES, TILES, wide)               \
+  HEDDLE_FORM(u64, bf16, bf16, "", n, "k16.f32.bf16.bf16", f, HALVES, TILES, wide)           \
+  HEDDLE_FORM(u64, tf32, tf32, "", n, "k8.f32.tf32.tf32", f, SIGNED, TILES, wide)            \
+  HEDDLE_FORM(u64, e4m3, e4m3, "", n, "k32.f32.e4m3.e4m3", f, SIGNED, TILES, wide)           \
+  HEDDLE_FORM(u64, e4m3, e5m2, "", n, "k32.f32.e4m3.e5m2", f, SIGNED, TILES, wide)           \
+  HEDDLE_FORM(u64, e5m2, e4m3, "", n, "k32.f32.e5m2.e4m3", f, SIGNED, TILES, wide)           \
+  HEDDLE_FORM(u64, e5m2, e5m2, "", n, "k32.f32.e5m2.e5m2", f, SIGNED, TILES, wide)           \
+  HEDDLE_FORM(u64, i8, i8, "", n, "k32.s32.s8.s8", r, TILES, TILES, wide)                    \
+  HEDDLE_FORM(u64, u8, u8, "", n, "k32.s32.u8.u8", r, TILES, TILES, wide)                    \
+  HEDDLE_FORM(Local, f16, f16, "", n, "k16.f32.f16.f16", f, HELD_HALVES, HELD, wide)         \
+  HEDDLE_FORM(Local, bf16, bf16, "", n, "k16.f32.bf16.bf16", f, HELD_HALVES, HELD, wide)     \
+  HEDDLE_FORM(Local, i8, i8, "", n, "k32.s32.s8.s8", r, HELD, HELD, wide)                    \
+  HEDDLE_FORM(SparseOperand, f16, f16, ".sp", n, "k32.f32.f16.f16", f, SPARSE, SPARSE, wide) \
+  HEDDLE_FORM(SparseOperand, bf16, bf16, ".sp", n, "k32.f32.bf16.bf16", f, SPARSE, SPARSE, wide) \
+  else static_assert(N < 0, "heddle: wgmma has no such form");
 
 namespace heddle::nvidia {
 
-template <class T, int N, bool TransposedA, bool TransposedB, class Sum, int Count>
-HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, u64 a, u64 b, bool accumulate) {
+template <class T, int N, bool TransposedA, bool TransposedB, class OfB, class Sum, int Count, class A>
+HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, const A& a, u64 b, bool accumulate) {
   static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N == 8 || (N % 16 == 0 && N <= 256),
                 "heddle: wgmma's N is 8 or a multiple of 16 up to 256");
-  HEDDLE_SHAPE(8, (4, 5, 6, 7, 8), (2, 3, 4, 5, 6))
-  HEDDLE_SHAPE(16, (8, 9, 10, 11, 12), (4, 5, 6, 7, 8))
-  HEDDLE_SHAPE(32, (16, 17, 18, 19, 20), (8, 9, 10, 11, 12))
-  HEDDLE_SHAPE(48, (24, 25, 26, 27, 28), (12, 13, 14, 15, 16))
-  HEDDLE_SHAPE(64, (32, 33, 34, 35, 36), (16, 17, 18, 19, 20))
-  HEDDLE_SHAPE(80, (40, 41, 42, 43, 44), (20, 21, 22, 23, 24))
-  HEDDLE_SHAPE(96, (48, 49, 50, 51, 52), (24, 25, 26, 27, 28))
-  HEDDLE_SHAPE(112, (56, 57, 58, 59, 60), (28, 29, 30, 31, 32))
-  HEDDLE_SHAPE(128, (64, 65, 66, 67, 68), (32, 33, 34, 35, 36))
-  HEDDLE_SHAPE(144, (72, 73, 74, 75, 76), (36, 37, 38, 39, 40))
-  HEDDLE_SHAPE(160, (80, 81, 82, 83, 84), (40, 41, 42, 43, 44))
-  HEDDLE_SHAPE(176, (88, 89, 90, 91, 92), (44, 45, 46, 47, 48))
-  HEDDLE_SHAPE(192, (96, 97, 98, 99, 100), (48, 49, 50, 51, 52))
-  HEDDLE_SHAPE(208, (104, 105, 106, 107, 108), (52, 53, 54, 55, 56))
-  HEDDLE_SHAPE(224, (112, 113, 114, 115, 116), (56, 57, 58, 59, 60))
-  HEDDLE_SHAPE(240, (120, 121, 122, 123, 124), (60, 61, 62, 63, 64))
-  HEDDLE_SHAPE(256, (128, 129, 130, 131, 132), (64, 65, 66, 67, 68))
+  struct Local;
+  using Source = Choose<OneOf<A, u64, SparseOperand>, A, Local>;
+  const int keep = accumulate;
+  HEDDLE_SHAPE(8, (4, 5, 6, 7, 8, 9, 10), (2, 3, 4, 5, 6, 7, 8))
+  HEDDLE_SHAPE(16, (8, 9, 10, 11, 12, 13, 14), (4, 5, 6, 7, 8, 9, 10))
+  HEDDLE_SHAPE(32, (16, 17, 18, 19, 20, 21, 22), (8, 9, 10, 11, 12, 13, 14))
+  HEDDLE_SHAPE(48, (24, 25, 26, 27, 28, 29, 30), (12, 13, 14, 15, 16, 17, 18))
+  HEDDLE_SHAPE(64, (32, 33, 34, 35, 36, 37, 38), (16, 17, 18, 19, 20, 21, 22))
+  HEDDLE_SHAPE(80, (40, 41, 42, 43, 44, 45, 46), (20, 21, 22, 23, 24, 25, 26))
+  HEDDLE_SHAPE(96, (48, 49, 50, 51, 52, 53, 54), (24, 25, 26, 27, 28, 29, 30))
+  HEDDLE_SHAPE(112, (56, 57, 58, 59, 60, 61, 62), (28, 29, 30, 31, 32, 33, 34))
+  HEDDLE_SHAPE(128, (64, 65, 66, 67, 68, 69, 70), (32, 33, 34, 35, 36, 37, 38))
+  HEDDLE_SHAPE(144, (72, 73, 74, 75, 76, 77, 78), (36, 37, 38, 39, 40, 41, 42))
+  HEDDLE_SHAPE(160, (80, 81, 82, 83, 84, 85, 86), (40, 41, 42, 43, 44, 45, 46))
+  HEDDLE_SHAPE(176, (88, 89, 90, 91, 92, 93, 94), (44, 45, 46, 47, 48, 49, 50))
+  HEDDLE_SHAPE(192, (96, 97, 98, 99, 100, 101, 102), (48, 49, 50, 51, 52, 53, 54))
+  HEDDLE_SHAPE(208, (104, 105, 106, 107, 108, 109, 110), (52, 53, 54, 55, 56, 57, 58))
+  HEDDLE_SHAPE(224, (112, 113, 114, 115, 116, 117, 118), (56, 57, 58, 59, 60, 61, 62))
+  HEDDLE_SHAPE(240, (120, 121, 122, 123, 124, 125, 126), (60, 61, 62, 63, 64, 65, 66))
+  HEDDLE_SHAPE(256, (128, 129, 130, 131, 132, 133, 134), (64, 65, 66, 67, 68, 69, 70))
 }
 // clang-format on
 
