@@ -110,7 +110,7 @@ constexpr LaneLayout layout_of(MatrixInstruction instruction) {
     case mma_m16n8k64: return mma<8>("mma.m16n8k64", 16, 64);
     case mma_tf32: return mma<1>("mma.m16n8k8", 16, 8);
     case mma_m8n8k4: return mma<1>("mma.m8n8k4", 8, 4);
-    case mma_m16n8k4: return mma<1>("mma.m16n8k4", 16, 4);
+    case mma_f64: return mma<1>("mma.m16n8k16", 16, 16);
     case mma_sparse:
       return {"mma.sp.m16n8k32", 16, 8, 32, 32, 1, mma_a<2>, mma_b<2>, mma_d, mma_run, 8};
     case mfma_16x16x16: return mfma<16, 16>("MFMA 16x16x16");

@@ -29,7 +29,7 @@ bool exists(const Launch& launch, const Multiply& operands) {
     case mma_tf32:
     case mma_m8n8k4:
     case mma_sparse: return nvidia && !turing;
-    case mma_m16n8k4: return nvidia && launch.target >= Target::sm_90a;
+    case mma_f64: return nvidia && launch.target >= Target::sm_90a;
     case mfma_16x16x8: return launch.target == Target::gfx942;
     case wmma_rdna3: return launch.target == Target::gfx1100;
     case swmmac:
@@ -106,8 +106,8 @@ void execute(Wave& wave) {
 
   using enum MatrixInstruction;
   using Real =
-      Choose<Instruction == mma_m8n8k4 || Instruction == mma_m16n8k4 || Instruction == mfma_f64,
-             double, float>;
+      Choose<Instruction == mma_m8n8k4 || Instruction == mma_f64 || Instruction == mfma_f64, double,
+             float>;
   Real a[layout.m * layout.k];
   Real b[layout.k * layout.n];
   Real d[layout.m * layout.n];

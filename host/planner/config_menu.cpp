@@ -55,10 +55,9 @@ constexpr Kernel unpacking_staples[] = {
     {{64, 8, 256}, 2, cluster},
     {{128, 192, 128}, 1, workspace},
     {{128, 64, 128}, 2, workspace},
-    {{128, 32, 128}, 2, workspace}};
+    {{64, 32, 256}, 2, workspace}};
 // These stand in for the tiles that have no room for promoted sums, or for those of f64.
 constexpr Kernel crowded_staples[] = {
-    {{256, 128, 64}, 1, none, given},
     {{256, 64, 64}, 1, none, given},
     {{128, 128, 64}, 1, cluster, given}};
 

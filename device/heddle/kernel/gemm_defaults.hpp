@@ -59,7 +59,9 @@ HEDDLE_FUNCTION constexpr Grid default_waves(GemmGeometry g) {
     const bool across = own.n % (2 * atom.n) == 0 && own.n > 0;
     if (!down && !across) break;
     // Of a square, halve the side whose operand the lanes must transpose.
-    const bool taller = own.m == own.n ? !g.format.a_k_major || g.format.b_k_major : own.m > own.n;
+    // A wave holds all its rows of a at once, which in f64 is too many.
+    const bool halves_m = !g.format.a_k_major || g.format.b_k_major || g.sum() == Number::f64;
+    const bool taller = own.m == own.n ? halves_m : own.m > own.n;
     (down && (taller || !across) ? waves.m : waves.n) *= 2;
   }
   return waves;

@@ -17,7 +17,7 @@ enum class MatrixInstruction : u8 {
   mma_m16n8k64,
   mma_tf32,
   mma_m8n8k4,
-  mma_m16n8k4,
+  mma_f64,
   mma_sparse,
   mfma_16x16x16,
   mfma_32x32x8,

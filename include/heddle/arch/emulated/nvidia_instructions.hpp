@@ -37,8 +37,8 @@ HEDDLE_DEVICE void mma_m16n8(Vec<SumOf<A>, 4>& c, Vec<A, 2 * Count> a, Vec<B, Co
 HEDDLE_DEVICE void mma_m8n8k4(Vec<f64, 2>& c, f64 a, f64 b) {
   emulated::multiply<f64>(emulator::MatrixInstruction::mma_m8n8k4, c, &a, &b);
 }
-HEDDLE_DEVICE void mma_m16n8k4(Vec<f64, 4>& c, Vec<f64, 2> a, f64 b) {
-  emulated::multiply<f64>(emulator::MatrixInstruction::mma_m16n8k4, c, &a, &b);
+HEDDLE_DEVICE void mma_f64(Vec<f64, 4>& c, const Vec<f64, 8>& a, const Vec<f64, 4>& b) {
+  emulated::multiply<f64>(emulator::MatrixInstruction::mma_f64, c, &a, &b);
 }
 template <class T>
 HEDDLE_DEVICE void mma_sparse_m16n8k32(Vec<float, 4>& c, Vec<T, 8> a, Vec<T, 8> b, u32 metadata) {

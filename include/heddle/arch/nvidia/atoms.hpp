@@ -76,7 +76,7 @@ struct Mma {
   }
 };
 
-/// Four instructions along K. A lane takes four neighbours of a row, which keeps its reads of a
+/// A lane takes four neighbours along K, which keeps its reads of a
 /// swizzled tile free of bank conflicts.
 struct MmaF64 {
   using Input = f64;
@@ -101,11 +101,12 @@ struct MmaF64 {
   HEDDLE_DEVICE static void multiply(Vec<f64, 8>& c, const Operand& a, const Operand& b) {
     constexpr int count = build_target == Target::sm_90a ? 4 : 2;
     HEDDLE_UNROLL
-    for (int index = 0; index < 32; index += count) {
+    for (int index = 0; index < (count == 4 ? 8 : 32); index += count) {
       const int step = index / 8, first = index % 8;
       auto sums = c.part<count>(first);
       if constexpr (count == 4) {
-        mma_m16n8k4(sums, {{a[step], a[4 + step]}}, b[first + step]);
+        mma_f64(sums, {{a[0], a[4], a[1], a[5], a[2], a[6], a[3], a[7]}},
+                b.template part<4>(first));
       } else {
         mma_m8n8k4(sums, a[first % 4 * 2 + step], b[first / 4 * 4 + step]);
       }

@@ -31,9 +31,9 @@ HEDDLE_DEVICE void named_barrier(int number, int threads);
 /// mix.
 template <class A, class B, int Count>
 HEDDLE_DEVICE void mma_m16n8(Vec<SumOf<A>, 4>& c, Vec<A, 2 * Count> a, Vec<B, Count> b);
-/// The second needs sm_90a.
+/// The second is m16n8k16, and needs sm_90a.
 HEDDLE_DEVICE void mma_m8n8k4(Vec<f64, 2>& c, f64 a, f64 b);
-HEDDLE_DEVICE void mma_m16n8k4(Vec<f64, 4>& c, Vec<f64, 2> a, f64 b);
+HEDDLE_DEVICE void mma_f64(Vec<f64, 4>& c, const Vec<f64, 8>& a, const Vec<f64, 4>& b);
 /// mma.sp of f16 or bf16. The first two lanes of each four give the positions of a's values.
 template <class T>
 HEDDLE_DEVICE void mma_sparse_m16n8k32(Vec<float, 4>& c, Vec<T, 8> a, Vec<T, 8> b, u32 metadata);
