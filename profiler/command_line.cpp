@@ -15,8 +15,8 @@ namespace {
 
 using Reader = std::function<void(const std::string&)>;
 
-void add_reader(CLI::App& app, const std::string& name, const char* placeholder, const char* help,
-                const Reader& read) {
+CLI::Option* add_reader(CLI::App& app, const std::string& name, const char* placeholder,
+                        const char* help, const Reader& read) {
   const auto callback = [name, read](const CLI::results_t& values) {
     try {
       read(values.front());
@@ -25,7 +25,7 @@ void add_reader(CLI::App& app, const std::string& name, const char* placeholder,
     }
     return true;
   };
-  app.add_option(name, callback, help)->type_name(placeholder);
+  return app.add_option(name, callback, help)->type_name(placeholder);
 }
 
 /// CLI11's own conversions would read 010 as eight.
@@ -61,7 +61,7 @@ void add_settings(CLI::App& app, Settings& settings) {
              into(settings.emit, parse_name));
 }
 
-CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
+void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   CLI::App& app = *parent.add_subcommand("gemm", "Check and time one matrix product");
   add_reader(app, "--m", "M", "Rows of C", into(gemm.m, parse_count));
   add_reader(app, "--n", "N", "Columns of C", into(gemm.n, parse_count));
@@ -113,30 +113,50 @@ CLI::App& add_gemm(CLI::App& parent, GemmRequest& gemm) {
              into(gemm.plan.atom, parse_atom));
   add_reader(app, "--choice", "NAME", "Force a plan that --explain names",
              into(gemm.plan.choice, parse_name));
-  return app;
+}
+
+void add_einsum_and_permute(CLI::App& parent, std::optional<EinsumRequest>& slot,
+                            EinsumRequest& request) {
+  CLI::App& einsum = *parent.add_subcommand("einsum", "Check and time one contraction");
+  einsum.add_option("EXPRESSION", request.expression, "Such as \"ak,kb->ab\"")->required();
+  add_reader(einsum, "--extents", "a=64,b=32,...", "Of each label",
+             into(request.extents, parse_extents));
+  CLI::App& permute = *parent.add_subcommand("permute", "Check and time one permute");
+  add_reader(permute, "--extents", "E0,E1,...", "Of the input", into(request.lengths, parse_sizes))
+      ->required();
+  add_reader(permute, "--order", "D0,D1,...", "The input's dimension for each of the output",
+             into(request.order, parse_sizes))
+      ->required();
+  for (CLI::App* app : {&einsum, &permute}) {
+    add_reader(*app, "--dtype", "T", "f16 (default), bf16, f32, f64, i8 or u8",
+               into(request.dtype, parse_data_type));
+    add_reader(*app, "--out-dtype", "T", "Another type for the output",
+               into(request.out_dtype, parse_data_type));
+    app->callback([&] { slot = request; });
+  }
 }
 
 /// The commands that both the command line and a suite's lines take.
-CLI::App& add_operations(CLI::App& app, Job& job) {
+void add_operations(CLI::App& app, Job& job, EinsumRequest& einsum) {
   app.fallthrough();
   app.require_subcommand(0, 1);
   add_settings(app, job.settings);
-  for (const std::string name : {"conv", "einsum", "permute"}) {
-    app.add_subcommand(name)->group("")->preparse_callback([name](std::size_t) {
-      throw Error(name + " is not supported; the one operation is gemm");
-    });
-  }
-  return add_gemm(app, job.gemm);
+  app.add_subcommand("conv")->group("")->preparse_callback([](std::size_t) {
+    throw Error("conv is not supported; the operations are gemm, einsum and permute");
+  });
+  add_gemm(app, job.gemm);
+  add_einsum_and_permute(app, job.einsum, einsum);
 }
 
 Job parse_line(const SuiteLine& line, const Settings& settings) {
   Job job{.settings = settings, .origin = line.origin};
   CLI::App app;
   app.set_help_flag();
-  const CLI::App& gemm = add_operations(app, job);
+  EinsumRequest einsum;
+  add_operations(app, job, einsum);
   try {
     app.parse(line.text);
-    if (!gemm.parsed()) throw Error("the line names no operation, such as gemm");
+    if (app.get_subcommands().empty()) throw Error("the line names no operation, such as gemm");
   } catch (const std::runtime_error& error) {
     throw Error(line.origin + error.what());
   }
@@ -151,7 +171,8 @@ Command parse_command(const std::vector<std::string>& arguments) {
   CLI::App app("Checks and times heddle's kernels. With no command it runs a short GEMM.",
                "heddle-profiler");
   app.footer("The options of heddle-profiler itself may also follow a command.");
-  const CLI::App& gemm = add_operations(app, job);
+  EinsumRequest einsum;
+  add_operations(app, job, einsum);
   CLI::App& suite = *app.add_subcommand("suite", "Run files that hold one command on each line");
   suite.add_option("FILE", files, "Suites")->required();
   const CLI::App& targets = *app.add_subcommand("targets", "List the targets and the GPUs present");
@@ -165,8 +186,8 @@ Command parse_command(const std::vector<std::string>& arguments) {
 
   if (targets.parsed()) return {Command::Kind::targets, job.settings};
   if (!suite.parsed()) {
-    if (!gemm.parsed()) job.gemm = {.m = 256, .n = 192, .k = 128};
-    return {Command::Kind::gemm, job.settings, {job}};
+    if (app.get_subcommands().empty()) job.gemm = {.m = 256, .n = 192, .k = 128};
+    return {Command::Kind::single, job.settings, {job}};
   }
   Command command{Command::Kind::suite, job.settings};
   for (const std::string& file : files) {

@@ -9,8 +9,8 @@
 namespace heddle::profiler {
 
 struct Command {
-  enum class Kind { help, targets, gemm, suite };
-  Kind kind = Kind::gemm;
+  enum class Kind { help, targets, single, suite };
+  Kind kind = Kind::single;
   Settings settings{};
   std::vector<Job> jobs{};
   std::string help{};

@@ -13,14 +13,16 @@
 namespace heddle::profiler {
 namespace {
 
+using Profiles = std::vector<std::unique_ptr<Profile>>;
+
 enum Status { correct = 0, wrong_result = 1, bad_request = 2 };
 
 /// A lone kernel goes into the folder itself, and several into numbered folders within it.
 class EmitFolders {
  public:
-  explicit EmitFolders(const std::vector<Profile>& profiles) {
-    for (const Profile& profile : profiles) {
-      counts_[profile.job().settings.emit].all += profile.launches().size();
+  explicit EmitFolders(const Profiles& profiles) {
+    for (const auto& profile : profiles) {
+      counts_[profile->job().settings.emit].all += profile->launches().size();
     }
   }
 
@@ -48,11 +50,12 @@ void complain(std::string_view origin, const std::exception& error) {
   fmt::print(stderr, "heddle-profiler: {}{}\n", origin, error.what());
 }
 
-std::vector<Profile> plan_all(const std::vector<Job>& jobs, KernelSets& kernel_sets) {
-  std::vector<Profile> profiles;
+Profiles plan_all(const std::vector<Job>& jobs, KernelSets& kernel_sets) {
+  Profiles profiles;
   for (const Job& job : jobs) {
     try {
-      profiles.emplace_back(job, kernel_sets);
+      profiles.push_back(job.einsum ? profile_einsum(job, *job.einsum, kernel_sets)
+                                    : profile_gemm(job, kernel_sets));
     } catch (const Error& error) {
       throw Error(job.origin + error.what());
     }
@@ -62,7 +65,7 @@ std::vector<Profile> plan_all(const std::vector<Job>& jobs, KernelSets& kernel_s
 
 Status run_jobs(const Command& command) {
   KernelSets kernel_sets;
-  const std::vector<Profile> profiles = plan_all(command.jobs, kernel_sets);
+  const Profiles profiles = plan_all(command.jobs, kernel_sets);
   Report report(command.jobs);
   for (auto& [target, kernels] : kernel_sets) {
     kernels.compile([](std::size_t done, std::size_t total) {
@@ -74,10 +77,10 @@ Status run_jobs(const Command& command) {
   // A problem that cannot run does not keep the others from it, unless the device is gone.
   Status status = correct;
   EmitFolders folders(profiles);
-  for (const Profile& profile : profiles) {
-    const Job& job = profile.job();
+  for (const auto& profile : profiles) {
+    const Job& job = profile->job();
     try {
-      report.add(job.settings.emit.empty() ? profile.run() : profile.emit(folders.take(profile)),
+      report.add(job.settings.emit.empty() ? profile->run() : profile->emit(folders.take(*profile)),
                  job.settings);
     } catch (const tuner::DeviceLost& error) {
       complain(job.origin, error);

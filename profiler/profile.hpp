@@ -1,7 +1,7 @@
 // Takes one job from its request to its result.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,28 +17,43 @@ using KernelSets = std::map<std::string, tuner::KernelSet>;
 /// Says on the standard error stream how far a long step has come.
 void show_progress(std::string_view step, std::size_t done, std::size_t total);
 
+Device& device_of(const Settings& settings);
+
 class Profile {
  public:
-  /// Plans the job, raising if it is a bad one, and adds its kernels to the sets. Runs nothing.
-  Profile(const Job& job, KernelSets& kernel_sets);
+  virtual ~Profile() = default;
 
   const Job& job() const { return job_; }
+  const DeviceInfo& device_info() const { return device_info_; }
   const std::vector<LaunchRecord>& launches() const { return launches_; }
 
   /// The kernel sets have been compiled by now.
-  Result run() const;
+  virtual Result run() const = 0;
   /// Writes the kernel of each launch to its folder.
   Result emit(const std::vector<std::string>& folders) const;
 
- private:
-  Result begin_result() const;
-  PlanOptions tuned(const GemmProblem& problem, Device& device) const;
+ protected:
+  explicit Profile(const Job& job);
 
+  /// Adds the kernels to their set. Raises if tensors of so many bytes do not fit the device.
+  tuner::KernelSet& adopt(std::vector<LaunchRecord> launches, double bytes,
+                          KernelSets& kernel_sets);
+  /// Of heddle, in turns with the baseline if there is a second contender.
+  Timing time(const std::vector<tuner::Contender>& contenders, const tuner::Stopwatch& stopwatch,
+              double flops, double h100_floor_us) const;
+  /// What is known before anything runs.
+  virtual Result planned_result() const = 0;
+
+ private:
   Job job_;
-  GemmProblem shape_;
   DeviceInfo device_info_;
   std::vector<LaunchRecord> launches_;
-  std::optional<tuner::Sweep> sweep_;
 };
+
+// Each plans the job, raising if it is a bad one, and adds its kernels to the sets. They run
+// nothing.
+std::unique_ptr<Profile> profile_gemm(const Job& job, KernelSets& kernel_sets);
+std::unique_ptr<Profile> profile_einsum(const Job& job, const EinsumRequest& request,
+                                        KernelSets& kernel_sets);
 
 }  // namespace heddle::profiler

@@ -19,7 +19,8 @@ namespace {
 bool is_wrong(const Result& result) { return result.verdict && !result.verdict->correct(); }
 
 void print_timing(const Timing& timing) {
-  fmt::print("  {:.2f} us, {:.4g} TFLOP/s", timing.time_us, timing.flops / timing.time_us / 1e6);
+  fmt::print("  {:.2f} us", timing.time_us);
+  if (timing.flops > 0) fmt::print(", {:.4g} TFLOP/s", timing.flops / timing.time_us / 1e6);
   if (timing.floor_us) fmt::print(", floor {:.2f} us", *timing.floor_us);
   fmt::print("{}\n", timing.cache_is_cold ? "" : " (operands may stay in the L2 cache)");
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "reference/scratch.hpp"
@@ -93,8 +95,6 @@ void add_format(const GemmRequest& request, GemmProblem& problem) {
         beside(b, ceil_div(n, 128), ceil_div(k, 128), DataType::f32).transposed();
   }
   if (request.sparse) {
-    if (request.layout[0] == 't' || request.lda)
-      throw Error("a sparse A is packed, so it has no --layout t and no --lda");
     options.a_metadata = beside(a, m, ceil_div(k, 32), DataType::i32, true);
     a = beside(a, m, round_up(2 * ceil_div(k, 4), 8), a.type);
     a.extents.at(a.rank - 1) = 2 * ceil_div(k, 4);
@@ -121,6 +121,12 @@ GemmProblem shape_of(const GemmRequest& request) {
   const std::optional groups = std::ssize(request.group_sizes());
   const DataType in = input_type(request), of_b = request.b_dtype.value_or(in);
   const DataType out = request.out_dtype.value_or(product_type(in));
+  if (request.sparse && (request.layout[0] == 't' || request.lda))
+    throw Error("a sparse A is packed, so it has no --layout t and no --lda");
+  if (in != DataType::f64 &&
+      std::max(std::abs(request.options.alpha), std::abs(request.options.beta)) >
+          std::numeric_limits<float>::max())
+    throw Error("--alpha and --beta must be finite in f32, unless the inputs are f64");
   int slot = 0;
   const auto pointer = [&](DataType type) {
     if (request.offset == 0) return static_cast<const void*>(nullptr);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "heddle/gemm.hpp"
+#include "heddle/einsum.hpp"
 
 namespace heddle::profiler {
 
@@ -41,6 +42,19 @@ GemmProblem shape_of(const GemmRequest& request);
 /// The command line, with the options in one order and the defaults left out.
 std::string to_string(const GemmRequest& request);
 
+/// An einsum, or if it has an order, a permute.
+struct EinsumRequest {
+  std::string expression{};
+  std::map<char, std::int64_t> extents{};
+  std::vector<int> lengths{}, order{};
+  DataType dtype = DataType::f16;
+  std::optional<DataType> out_dtype{};
+};
+
+/// With packed tensors and no memory. A permute is the einsum that does the same.
+EinsumProblem shape_of(const EinsumRequest& request);
+std::string to_string(const EinsumRequest& request);
+
 /// What any command takes.
 struct Settings {
   std::string target{};  ///< empty for the default device
@@ -57,7 +71,8 @@ struct Settings {
 struct Job {
   GemmRequest gemm{};
   Settings settings{};
-  std::string origin{};  ///< "file:line: " for a line of a suite
+  std::string origin{};                   ///< "file:line: " for a line of a suite
+  std::optional<EinsumRequest> einsum{};  ///< in place of the GEMM
 };
 
 }  // namespace heddle::profiler

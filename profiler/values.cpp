@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "types/names.hpp"
@@ -49,8 +48,7 @@ std::int64_t parse_count(std::string_view text) {
 
 double parse_finite(std::string_view text) {
   const std::optional value = number_in<double>(text);
-  if (!value || !(std::abs(*value) <= std::numeric_limits<float>::max()))
-    refuse(text, "a finite number such as 0.5");
+  if (!value || !std::isfinite(*value)) refuse(text, "a finite number such as 0.5");
   return *value;
 }
 
@@ -64,6 +62,18 @@ TileShape parse_tile(std::string_view text) {
   const std::vector<int> sides = numbers_in(text, 'x');
   if (sides.size() != 3 || std::ranges::min(sides) == 0) refuse(text, "a tile such as 128x64x32");
   return {sides[0], sides[1], sides[2]};
+}
+
+std::map<char, std::int64_t> parse_extents(std::string_view text) {
+  std::map<char, std::int64_t> extents;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::string_view entry = text.substr(begin, text.find(',', begin) - begin);
+    if (entry.size() < 3 || entry[1] != '=' ||
+        !extents.emplace(entry[0], parse_count(entry.substr(2))).second)
+      refuse(text, "a list with each label once, such as a=64,b=32");
+    begin += entry.size() + 1;
+  }
+  return extents;
 }
 
 std::string parse_gemm_type(std::string_view text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ double parse_finite(std::string_view text);
 std::vector<int> parse_sizes(std::string_view text);
 /// As in "128x64x32".
 TileShape parse_tile(std::string_view text);
+/// As in "a=64,b=32".
+std::map<char, std::int64_t> parse_extents(std::string_view text);
 std::string parse_gemm_type(std::string_view text);
 std::string parse_zero_points(std::string_view text);
 std::string parse_layout(std::string_view text);

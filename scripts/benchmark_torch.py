@@ -10,7 +10,6 @@ import json
 import math
 import statistics
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,10 @@ import torch
 from benchmarks import heddle
 from benchmarks.operands import Operands, Run, make_operands
 from benchmarks.suite import BadRequest, Problem, read_suite
+from benchmarks.timing import device_for_timing, median_times_us
 from benchmarks.torch_gemm import baselines, error_of, tolerance
 
 MOST_COPIES = 512
-SHORTEST_LAP_US = 600  # long enough to hide the gap between two graphs
-BUDGET_US = 100_000  # for each contender
 
 
 def h100_floor_us(problem: Problem) -> float:
@@ -47,40 +45,6 @@ def heddle_run(problem: Problem) -> Run:
         )
 
     return run
-
-
-def capture(run: Run, lap: Sequence[Operands]) -> Any:
-    """torch.cuda.graph would also collect garbage and empty the allocator, which takes long."""
-    graph = torch.cuda.CUDAGraph()
-    graph.capture_begin()
-    try:
-        for operands in lap:
-            run(operands)
-    finally:
-        graph.capture_end()
-    return graph
-
-
-def replay_us(graph: Any, count: int) -> float:
-    """The time of one replay. An untimed one comes first, to let the host get ahead."""
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    graph.replay()
-    start.record()
-    for _ in range(count):
-        graph.replay()
-    stop.record()
-    stop.synchronize()
-    return float(start.elapsed_time(stop)) * 1000 / count
-
-
-def median_times_us(runs: Sequence[Run], copies: list[Operands], floor_us: float) -> list[float]:
-    """The runs take turns in slices of about equal length, so that all meet the same clocks."""
-    rounds = 7
-    lap = copies * math.ceil(SHORTEST_LAP_US / (len(copies) * floor_us))
-    graphs = [capture(run, lap) for run in runs]
-    counts = [max(1, int(BUDGET_US / rounds / replay_us(graph, 1)) - 1) for graph in graphs]
-    times = [list(map(replay_us, graphs, counts)) for _ in range(rounds)]
-    return [statistics.median(each) / len(lap) for each in zip(*times, strict=True)]
 
 
 def correct_baselines(problem: Problem, operands: Operands) -> dict[str, Run]:
@@ -164,11 +128,7 @@ def main() -> int:
         print(error, file=sys.stderr)
         return 2
 
-    torch.manual_seed(1)
-    torch.set_float32_matmul_precision("highest")  # no TF32
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if device.type == "cuda":
-        torch.cuda.set_stream(torch.cuda.Stream())  # the default stream cannot be captured
+    device = device_for_timing()
     statuses = [status for path, problems in suites for status in run_suite(path, problems, device)]
     return min(statuses, default=0)
 

@@ -90,6 +90,11 @@ class GpuDevice : public Device {
     api().synchronize(nullptr);
   }
 
+  void copy_on(void* to, const void* from, std::size_t bytes, Stream stream) final {
+    const BesideCapture scope(context_);
+    api().copy_on(pointer(to), pointer(const_cast<void*>(from)), bytes, native(stream));
+  }
+
   void fill(void* memory, unsigned char byte, std::size_t bytes) final {
     if (bytes == 0) return;
     const BesideCapture scope(context_);

@@ -33,12 +33,13 @@ std::vector<std::vector<i32>> members_of_groups(const Checkpoint& layer, i64 k, 
   if (k >= i64{1} << 30) throw Error(fmt::format("k is {}; the packers' limit is 2^30", k));
   std::vector<std::vector<i32>> members(groups);
   if (!layer.g_idx.present()) {
-    const i64 size = layer.group_size == -1 ? std::max<i64>(k, 1) : layer.group_size;
+    const i64 size =
+        layer.group_size == -1 || layer.group_size > k ? std::max<i64>(k, 1) : layer.group_size;
     if (size <= 0)
       throw Error("give g_idx, or the checkpoint's group_size, which is -1 for a single group");
     if (ceil_div(k, size) != groups)
       throw Error(fmt::format("a k of {} has {} groups of {}, but the scales have {}", k,
-                              ceil_div(k, size), size, groups));
+                              ceil_div(k, size), layer.group_size, groups));
     for (i32 i = 0; i < k; ++i) members[i / size].push_back(i);
     return members;
   }
@@ -102,9 +103,12 @@ QuantisedWeights pack(const Checkpoint& layer, i64 k, DataType type, Device& dev
       }
       if (first % places.depth != 0) continue;
       const float scale = scales.number(group, column);
-      if (type == DataType::f16 && std::isfinite(scale) && std::abs(scale) * 15 > 65504)
-        throw Error(fmt::format("scales[{}, {}] is {}, too large for weights of f16: pack for bf16",
-                                group, column, scale));
+      const bool vanishes = scale != 0 && f16(scale) == 0;
+      if (type == DataType::f16 && std::isfinite(scale) &&
+          (std::abs(scale) * 15 > 65504 || vanishes))
+        throw Error(
+            fmt::format("scales[{}, {}] is {}, out of range for weights of f16: pack for bf16",
+                        group, column, scale));
       pairs[first / places.depth * group_pitch + column] =
           bits_as(type, scale) | bits_as(type, static_cast<float>(zero_point)) << 16;
     }

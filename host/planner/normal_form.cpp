@@ -142,7 +142,9 @@ bool fold_batch(NormalGemm& g) {
     const auto continues = [&](const Matrix* matrix) {
       return m == 1 || matrix->batch_strides[i] == matrix->row_stride * m;
     };
-    if (g.b.batch_strides[i] != 0 || !std::ranges::all_of(tall, continues)) continue;
+    if (g.b.batch_strides[i] != 0 || g.b_side.batch_strides[i] != 0 ||
+        !std::ranges::all_of(tall, continues))
+      continue;
     for (Matrix* matrix : tall) {
       if (m == 1) matrix->row_stride = matrix->batch_strides[i];
       matrix->rows = m * g.batch[i];

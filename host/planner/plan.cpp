@@ -1,4 +1,6 @@
 // Runs a list of launches.
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "planner/planner.hpp"
@@ -17,6 +19,7 @@ struct Plan::State {
   planner::PointerCheck check;
   SlotPointers planned;
   Scales planned_scales;
+  BySlot<bool> present{};
 
   void run(const GemmPointers& given, Scales scales, void* workspace, Stream stream) const;
 };
@@ -64,12 +67,27 @@ void Plan::State::run(const GemmPointers& given, Scales scales, void* workspace,
 }
 
 void Plan::run(const GemmPointers& pointers, void* workspace, Stream stream) const {
+  const BySlot<const void*> given = by_slot(pointers);
+  for (const Slot slot : all_slots) {
+    if (given[slot] != nullptr && !state_->present[slot])
+      throw Error(fmt::format("the run has a pointer to {}, but the plan was made without",
+                              slot_names[slot]));
+  }
+  for (const Slot part : {Slot::a_metadata, Slot::b_group_scales, Slot::b_order}) {
+    const Slot whole = part == Slot::a_metadata ? Slot::a : Slot::b;
+    if (state_->present[part] && given[whole] != nullptr && given[part] == nullptr)
+      throw Error(fmt::format("the run has another packed {}, so it needs {} too",
+                              slot_names[whole], slot_names[part]));
+  }
   state_->run(pointers, state_->planned_scales, workspace, stream);
 }
 
-void planner::run_call(const Plan& plan, const Tensor& a, const Tensor& b, const Tensor& c,
-                       const GemmOptions& options, void* workspace, Stream stream) {
-  plan.state().run(pointers_of(a, b, c, options), {options.alpha, options.beta}, workspace, stream);
+void planner::run_call(const Plan& plan, const BySlot<const Tensor*>& tensors, Scales scales,
+                       void* workspace, Stream stream) {
+  BySlot<void*> data{};
+  for (const Slot slot : all_slots)
+    data[slot] = tensors[slot] == nullptr ? nullptr : tensors[slot]->data;
+  plan.state().run(pointers_from(data), scales, workspace, stream);
 }
 
 std::size_t Plan::workspace_bytes() const { return state_->decision.list.workspace_bytes; }
@@ -77,12 +95,20 @@ const std::string& Plan::choice() const { return state_->decision.choice; }
 
 Plan plan(const GemmProblem& problem, const PlanOptions& options, Device& device) {
   planner::Decision decision = planner::decide(problem, options, device.info());
-  const Scales scales{problem.options.alpha, problem.options.beta};
-  Plan::State state{&device, std::move(decision), {}, planner::PointerCheck(problem), {}, scales};
+  return planner::plan_of(std::move(decision), planner::PointerCheck(problem), tensors_of(problem),
+                          {problem.options.alpha, problem.options.beta}, device);
+}
+
+Plan planner::plan_of(Decision decision, PointerCheck check, const BySlot<const Tensor*>& tensors,
+                      Scales scales, Device& device) {
+  Plan::State state{&device, std::move(decision), {}, std::move(check), {}, scales};
   for (const Launch& launch : state.decision.list.launches)
     state.kernels.push_back(&device.load(launch.source));
-  const auto tensors = tensors_of(problem);
-  for (int slot = 0; slot < tensor_slots; ++slot) state.planned[slot] = tensors[slot]->data;
+  for (int slot = 0; slot < tensor_slots; ++slot) {
+    if (tensors[slot] == nullptr) continue;
+    state.planned[slot] = tensors[slot]->data;
+    state.present[slot] = slot <= static_cast<int>(Slot::c) || tensors[slot]->present();
+  }
   return Plan(std::make_shared<const Plan::State>(std::move(state)));
 }
 

@@ -80,6 +80,23 @@ Decision decide(const GemmProblem& problem, const PlanOptions& options, const De
   return decision;
 }
 
+double estimate_us(const GemmProblem& problem, const DeviceInfo& device) {
+  const std::vector<NormalGemm> pieces = pieces_of(problem);
+  if (pieces.empty()) return 0;
+  return methods_for(pieces.front(), {}, device, Breadth::staples).front()->estimate_us() *
+         static_cast<double>(pieces.size());
+}
+
+std::vector<LaunchRecord> records_of(LaunchList list) {
+  std::vector<LaunchRecord> records;
+  for (Launch& launch : list.launches) {
+    LaunchRecord& record = records.emplace_back(
+        LaunchRecord{std::move(launch.source), launch.shape, std::move(launch.arguments), {}});
+    for (const PointerHole& hole : launch.pointers) record.pointer_offsets.push_back(hole.offset);
+  }
+  return records;
+}
+
 }  // namespace planner
 
 std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions& options,
@@ -102,14 +119,7 @@ std::vector<Candidate> candidates(const GemmProblem& problem, const PlanOptions&
 
 std::vector<LaunchRecord> launches(const GemmProblem& problem, const PlanOptions& options,
                                    const DeviceInfo& device) {
-  std::vector<LaunchRecord> records;
-  for (planner::Launch& launch : planner::decide(problem, options, device).list.launches) {
-    LaunchRecord& record = records.emplace_back(
-        LaunchRecord{std::move(launch.source), launch.shape, std::move(launch.arguments), {}});
-    for (const planner::PointerHole& hole : launch.pointers)
-      record.pointer_offsets.push_back(hole.offset);
-  }
-  return records;
+  return planner::records_of(planner::decide(problem, options, device).list);
 }
 
 }  // namespace heddle

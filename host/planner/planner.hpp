@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planner/launch_list.hpp"
+#include "planner/pointer_check.hpp"
 
 namespace heddle::planner {
 
@@ -11,5 +12,12 @@ struct Decision {
 };
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device);
+/// What the cost model expects of the planner's choice.
+double estimate_us(const GemmProblem& problem, const DeviceInfo& device);
+
+/// Loads the kernels of any operation's launches.
+Plan plan_of(Decision decision, PointerCheck check, const BySlot<const Tensor*>& tensors,
+             Scales scales, Device& device);
+std::vector<LaunchRecord> records_of(LaunchList list);
 
 }  // namespace heddle::planner

@@ -40,8 +40,21 @@ PointerCheck::PointerCheck(const GemmProblem& problem) {
                             slot == static_cast<int>(Slot::a_metadata) ||
                             slot == static_cast<int>(Slot::b_group_scales);
     uses_.insert(is_output ? uses_.begin() : uses_.end(),
-                 {slot, vectorised ? alignment_of(tensor.data) : 1, footprint,
+                 {slot, slot_names.at(slot), vectorised ? alignment_of(tensor.data) : 1, footprint,
                   slot == static_cast<int>(Slot::residual) && same_layout(tensor, problem.c)});
+  }
+}
+
+PointerCheck::PointerCheck(const BySlot<const Tensor*>& tensors) {
+  const auto add = [&](int slot, std::string name) {
+    const Footprint footprint = footprint_of(*tensors[slot]);
+    if (!footprint.empty())
+      uses_.push_back({slot, std::move(name), alignment_of(footprint.data), footprint});
+  };
+  add(static_cast<int>(Slot::c), "the output");
+  for (int slot = 0, input = 0; slot < tensor_slots && !uses_.empty(); ++slot) {
+    if (tensors[slot] != nullptr && slot != static_cast<int>(Slot::c))
+      add(slot, fmt::format("operand {}", input++));
   }
 }
 
@@ -54,7 +67,7 @@ void PointerCheck::operator()(const SlotPointers& pointers, std::size_t workspac
   Footprint output;
   for (const Use& use : uses_) {
     const void* pointer = pointers.at(use.slot);
-    const char* name = slot_names.at(use.slot);
+    const std::string& name = use.name;
     if (pointer == nullptr) throw Error(fmt::format("the pointer to {} is null", name));
     if (alignment_of(pointer) < use.footprint.element_bytes) {
       throw Error(fmt::format("the pointer to {} is not aligned to its elements of {} bytes", name,
@@ -76,7 +89,7 @@ void PointerCheck::operator()(const SlotPointers& pointers, std::size_t workspac
     if (&use == &uses_.front()) {
       output = footprint;
     } else if (!(use.may_be_output && pointer == output.data) && overlap(output, footprint)) {
-      throw Error(fmt::format("c overlaps {}", name));
+      throw Error(fmt::format("{} overlaps {}", uses_.front().name, name));
     }
   }
 }

@@ -1,6 +1,7 @@
 // Refuses pointers that a plan cannot run on, before anything is launched.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "heddle/op/overlap.hpp"
@@ -18,6 +19,8 @@ inline int alignment_of(const void* pointer) {
 class PointerCheck {
  public:
   explicit PointerCheck(const GemmProblem& problem);
+  /// For another operation: its output is in Slot::c, and its inputs in any other slots.
+  explicit PointerCheck(const BySlot<const Tensor*>& tensors);
 
   /// `workspace_bytes` is zero unless the workspace is the caller's.
   void operator()(const SlotPointers& pointers, std::size_t workspace_bytes, Device& device) const;
@@ -25,6 +28,7 @@ class PointerCheck {
  private:
   struct Use {
     int slot = 0;
+    std::string name;
     int alignment = 0;
     Footprint footprint;
     bool may_be_output = false;  ///< it is read element for element where the output is written

@@ -13,26 +13,6 @@
 namespace heddle::planner {
 namespace {
 
-void check_layout(const Tensor& tensor, const char* name) {
-  if (tensor.rank < 0 || tensor.rank > Tensor::max_rank) {
-    throw Error(
-        fmt::format("{} has rank {}; the limit is {}", name, tensor.rank, Tensor::max_rank));
-  }
-  constexpr double limit = 0x1p56;
-  double elements = 1;
-  double span = 0;
-  for (int i = 0; i < tensor.rank; ++i) {
-    if (tensor.extents.at(i) < 0)
-      throw Error(fmt::format("{} is {}, with a negative extent", name, to_string(tensor)));
-    const auto extent = static_cast<double>(tensor.extents.at(i));
-    elements *= std::max(extent, 1.0);
-    span += extent > 1 ? (extent - 1) * std::abs(static_cast<double>(tensor.strides.at(i))) : 0;
-  }
-  if (elements > limit || span > limit)
-    throw Error(
-        fmt::format("{} is {}, and has or spans more than 2^56 elements", name, to_string(tensor)));
-}
-
 bool has_epilogue(const GemmOptions& options) {
   return options.alpha != 1 || options.beta != 0 || options.scale.present() ||
          options.row_scale.present() || options.bias.present() || options.row_bias.present() ||
@@ -121,6 +101,26 @@ void check_terms(const GemmProblem& problem) {
 }
 
 }  // namespace
+
+void check_layout(const Tensor& tensor, const char* name) {
+  if (tensor.rank < 0 || tensor.rank > Tensor::max_rank) {
+    throw Error(
+        fmt::format("{} has rank {}; the limit is {}", name, tensor.rank, Tensor::max_rank));
+  }
+  constexpr double limit = 0x1p56;
+  double elements = 1;
+  double span = 0;
+  for (int i = 0; i < tensor.rank; ++i) {
+    if (tensor.extents.at(i) < 0)
+      throw Error(fmt::format("{} is {}, with a negative extent", name, to_string(tensor)));
+    const auto extent = static_cast<double>(tensor.extents.at(i));
+    elements *= std::max(extent, 1.0);
+    span += extent > 1 ? (extent - 1) * std::abs(static_cast<double>(tensor.strides.at(i))) : 0;
+  }
+  if (elements > limit || span > limit)
+    throw Error(
+        fmt::format("{} is {}, and has or spans more than 2^56 elements", name, to_string(tensor)));
+}
 
 void check_shapes(const GemmProblem& problem) {
   const auto tensors = tensors_of(problem);

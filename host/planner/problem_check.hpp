@@ -7,5 +7,7 @@ namespace heddle::planner {
 
 /// Checks types, ranks, extents and strides, and no pointer.
 void check_shapes(const GemmProblem& problem);
+/// Its rank, extents and span are within the limits.
+void check_layout(const Tensor& tensor, const char* name);
 
 }  // namespace heddle::planner

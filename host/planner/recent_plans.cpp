@@ -51,34 +51,43 @@ void append_all(std::string& key, const Ts&... values) {
 
 void planner::forget_recent_plans() { ++generation; }
 
-const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
-                                 const GemmOptions& options, Device& device) {
+const Plan& planner::recent_plan(std::string_view what, const BySlot<const Tensor*>& tensors,
+                                 Device& device, const std::function<Plan()>& make) {
   thread_local RecentPlans plans;
   thread_local std::string key;
   key.clear();
-  append_all(key, reinterpret_cast<std::uintptr_t>(&device), options.alpha == 1, options.beta == 0,
-             options.activation, options.grouping, options.f16_sums, options.flush_subnormals,
-             options.tf32, options.fast_fp8_sums);
-  for (const Tensor* tensor : tensors_of(a, b, c, options)) {
-    if (tensor->rank == 0) {
+  append_all(key, reinterpret_cast<std::uintptr_t>(&device));
+  for (const Tensor* tensor : tensors) {
+    if (tensor == nullptr || (tensor->rank == 0 && tensor->data == nullptr)) {
       append_all(key, false);
       continue;
     }
     // A null pointer in a run would stand for the one that the plan was made with.
-    append_all(key, tensor->rank != 0, tensor->rank, tensor->type,
+    append_all(key, true, tensor->rank, tensor->type,
                tensor->data == nullptr ? 0 : planner::alignment_of(tensor->data));
     const int rank = std::clamp(tensor->rank, 0, Tensor::max_rank);
     append(key, tensor->extents.data(), rank);
     append(key, tensor->strides.data(), rank);
   }
-  key += options.functor;
-  return plans.find(key, [&] { return plan({a, b, c, options}, {}, device); });
+  key += what;
+  return plans.find(key, make);
+}
+
+const Plan& planner::recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
+                                 const GemmOptions& options, Device& device) {
+  thread_local std::string what;
+  what = "gemm";
+  append_all(what, options.alpha == 1, options.beta == 0, options.activation, options.grouping,
+             options.f16_sums, options.flush_subnormals, options.tf32, options.fast_fp8_sums);
+  what += options.functor;
+  const auto make = [&] { return plan({a, b, c, options}, {}, device); };
+  return recent_plan(what, tensors_of(a, b, c, options), device, std::cref(make));
 }
 
 void gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options,
           Stream stream, Device& device) {
-  planner::run_call(planner::recent_plan(a, b, c, options, device), a, b, c, options, nullptr,
-                    stream);
+  planner::run_call(planner::recent_plan(a, b, c, options, device), tensors_of(a, b, c, options),
+                    {options.alpha, options.beta}, nullptr, stream);
 }
 
 }  // namespace heddle

@@ -1,7 +1,11 @@
-// The plans that one-call GEMMs keep.
+// The plans that one-call operations keep.
 #pragma once
 
-#include "heddle/gemm.hpp"
+#include <functional>
+#include <string_view>
+
+#include "heddle/kernel/strided_arguments.hpp"
+#include "types/slots.hpp"
 
 namespace heddle::planner {
 
@@ -11,9 +15,14 @@ namespace heddle::planner {
 const Plan& recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
                         const GemmOptions& options, Device& device);
 
+/// The same for another operation. `what` holds all that its plan depends on besides the tensors,
+/// of which some may be null.
+const Plan& recent_plan(std::string_view what, const BySlot<const Tensor*>& tensors, Device& device,
+                        const std::function<Plan()>& make);
+
 /// Runs a call's recent plan on that call's tensors, with its alpha and beta.
-void run_call(const Plan& plan, const Tensor& a, const Tensor& b, const Tensor& c,
-              const GemmOptions& options, void* workspace, Stream stream);
+void run_call(const Plan& plan, const BySlot<const Tensor*>& tensors, Scales scales,
+              void* workspace, Stream stream);
 
 /// Makes later calls plan anew, as they must once a tuned choice has been saved.
 void forget_recent_plans();

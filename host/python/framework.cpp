@@ -33,7 +33,7 @@ constexpr KnownType known_types[] = {{DataType::f16, "float16", 2},
                                      {DataType::e4m3fnuz, "float8_e4m3fnuz", 11},
                                      {DataType::e5m2fnuz, "float8_e5m2fnuz", 13}};
 
-DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
+std::optional<DataType> type_of(nb::dlpack::dtype dtype, nb::handle array) {
   const auto exported_as = [&](const KnownType& known, int code) {
     return dtype.code == code && dtype.bits == bits_in(known.type) && dtype.lanes == 1;
   };
@@ -42,18 +42,12 @@ DataType type_of(nb::dlpack::dtype dtype, nb::handle array, const char* name) {
   for (const KnownType& known : known_types) {
     if (known.code != bits && exported_as(known, known.code)) return known.type;
   }
-  const std::string own_name =
-      nb::hasattr(array, "dtype")
-          ? dtype_name(array.attr("dtype"))
-          : fmt::format("DLPack type {} of {} bits", dtype.code, dtype.bits);
+  const std::string own_name = nb::hasattr(array, "dtype") ? dtype_name(array.attr("dtype")) : "";
   for (const KnownType& known : known_types) {
     if (exported_as(known, bits) && own_name == known.name) return known.type;
   }
   if (dtype.code == bits && dtype.bits == 8 && dtype.lanes == 1) return DataType::u8;
-  throw nb::type_error(fmt::format("{} is {}; heddle takes float16, bfloat16, float32, float64, "
-                                   "four kinds of float8, int8 and uint8, and int32 group sizes",
-                                   name, own_name)
-                           .c_str());
+  return std::nullopt;
 }
 
 }  // namespace
@@ -87,10 +81,13 @@ Array Framework::describe(const dlpack::Tensor& exported, nb::handle array,
                           const char* name) const {
   const auto rank = static_cast<std::size_t>(exported.ndim);
   const auto data = reinterpret_cast<std::uintptr_t>(exported.data) + exported.byte_offset;
-  return {Tensor(reinterpret_cast<void*>(data), type_of(exported.dtype, array, name),
-                 std::span(exported.shape, rank),
-                 std::span(exported.strides, exported.strides == nullptr ? 0 : rank)),
-          place_of(exported, name)};
+  const std::optional<DataType> type = type_of(exported.dtype, array);
+  return {.tensor = Tensor(reinterpret_cast<void*>(data), type.value_or(DataType::u8),
+                           std::span(exported.shape, rank),
+                           std::span(exported.strides, exported.strides == nullptr ? 0 : rank)),
+          .place = place_of(exported, name),
+          .bits = exported.dtype.bits * exported.dtype.lanes,
+          .known = type.has_value()};
 }
 
 void Framework::refuse(nb::python_error& cause, const char* name) {
@@ -124,7 +121,7 @@ Array Framework::read(nb::handle array, const char* name) const {
       versioned == nullptr || (versioned->flags & (Versioned::read_only | Versioned::copied)) == 0;
   result.owner = std::move(capsule);
   // CuPy divides byte strides as unsigned numbers. Multiplying back restores a negative one.
-  const int size = size_of(result.tensor.type);
+  const int size = std::max(result.bits / 8, 1);
   for (std::int64_t& stride : std::span(result.tensor.strides).first(result.tensor.rank))
     stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size) / size;
   return result;

@@ -19,6 +19,8 @@ namespace nb = nanobind;
 struct Array {
   Tensor tensor;
   Place place;
+  int bits = 0;       ///< of an element
+  bool known = true;  ///< if not, heddle has no such type, and the tensor's is u8
   bool writable = true;
   nb::object owner{};  ///< the DLPack capsule, if there is one
 };

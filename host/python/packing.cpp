@@ -30,6 +30,11 @@ class Sources {
   Tensor add(nb::handle object, const char* name) {
     const Framework& framework = framework_of(object, name);
     const Array& array = arrays_.emplace_back(framework.read(object, name));
+    if (!array.known) {
+      throw nb::type_error(
+          fmt::format("{} has a type that no packer takes: words and indices are int32", name)
+              .c_str());
+    }
     if (!array.place.on_host())
       device_at(array.place).synchronize(framework.current_stream(array.place));
     if (array.place != place() && !array.place.on_host()) {

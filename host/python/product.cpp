@@ -10,7 +10,7 @@
 #include "heddle/kernel/gemm_config.hpp"
 #include "planner/format_check.hpp"
 #include "planner/recent_plans.hpp"
-#include "python/framework.hpp"
+#include "python/arrays.hpp"
 #include "python/packing.hpp"
 #include "python/result_shape.hpp"
 #include "types/activation_name.hpp"
@@ -52,41 +52,38 @@ nb::object array_in(nb::handle operand) {
   return is_nibbles(operand) ? operand.attr("packed") : nb::borrow(operand);
 }
 
-/// The arrays of a call, which all lie where the first does, kept alive until it is queued.
-class Call {
+/// The arrays of a product, and the problem that they make.
+class Call : public Arrays {
  public:
-  Call(nb::handle a, nb::handle b)
-      : sparse_(packed_in<SparseMatrix>(a)),
-        weights_(sparse_ != nullptr ? nullptr : packed_in<QuantisedWeights>(b)),
-        first_name_(sparse_ != nullptr ? "b" : "a"),
-        first_(array_in(sparse_ != nullptr ? b : a)),
-        framework_(framework_of(first_, first_name_)) {
-    Array array = framework_.read(first_, first_name_);
-    place_ = array.place;
-    first_type_ = array.tensor.type;
+  Call(nb::handle a, nb::handle b) : Call(a, b, packed_in<SparseMatrix>(a)) {}
+
+  Call(nb::handle a, nb::handle b, const Packed<SparseMatrix>* sparse)
+      : Arrays(array_in(sparse != nullptr ? b : a), sparse != nullptr ? "b" : "a"),
+        sparse_(sparse),
+        weights_(sparse != nullptr ? nullptr : packed_in<QuantisedWeights>(b)) {
     // Until `run`, a packed operand has the shape of what it stands for.
     if (sparse_ != nullptr) {
       require_beside(sparse_->place, "a");
       problem.a = Tensor(nullptr, sparse_->operand.values.type,
                          {sparse_->operand.values.extents[0], sparse_->operand.k});
-      problem.b = keep(array);
-      return;
-    }
-    problem.a = keep(array);
-    if (weights_ != nullptr) {
+      problem.b = first();
+    } else if (weights_ != nullptr) {
+      problem.a = first();
       require_beside(weights_->place, "b");
       problem.b = Tensor(nullptr, weights_->operand.group_scales.type,
                          {weights_->operand.k, weights_->operand.nibbles.extents[1]});
+      if (bits_in(problem.a.type) == 16 && problem.a.type != problem.b.type) {
+        throw nb::type_error(
+            fmt::format("a is {}, but b was packed for {}: give the packer a's dtype",
+                        name_of(problem.a.type), name_of(problem.b.type))
+                .c_str());
+      }
     } else {
+      problem.a = first();
       problem.b = input(array_in(b), "b");
     }
     if (is_nibbles(a)) describe_nibbles(a, "a", problem.a, problem.options.a_zero_points);
     if (is_nibbles(b)) describe_nibbles(b, "b", problem.b, problem.options.b_zero_points);
-  }
-
-  Tensor input(nb::handle object, const char* name) {
-    Array array = read(object, name);
-    return keep(array);
   }
 
   /// One value of any shape counts as a vector.
@@ -109,56 +106,32 @@ class Call {
   }
 
   /// Sets the problem's c to `out`, or to a new array, and returns that.
-  nb::object output(const ResultShape& shape, const Keywords& keywords) {
-    const bool given = !keywords.out.is_none();
+  nb::object result(const ResultShape& shape, const Keywords& keywords) {
     const bool typed = !keywords.out_dtype.is_none();
-    if (!given && keywords.beta != 0) throw Error("beta scales the old values of out, so pass out");
+    if (keywords.out.is_none() && keywords.beta != 0)
+      throw Error("beta scales the old values of out, so pass out");
     const DataType type =
         typed ? parse_out_dtype(keywords.out_dtype, problem.a.type) : product_type(problem.a.type);
-    nb::object result =
-        given ? nb::borrow(keywords.out)
-              : framework_.empty(first_, place_, shape.extents(),
-                                 type == first_type_ ? std::nullopt : std::optional(type));
-    Array array = read(result, "out");
-    if (!array.writable)
-      throw Error(given ? "out is read-only" : "a's library has no writable arrays");
-    if (typed && array.tensor.type != type) {
-      throw nb::type_error(
-          fmt::format("out_dtype is {}, but out is {}", name_of(type), name_of(array.tensor.type))
-              .c_str());
-    }
-    shape.require_equal(array.tensor, "out");
-    problem.c = keep(array);
+    auto [array, tensor] = output(keywords.out, shape.extents(), type, typed);
+    shape.require_equal(tensor, "out");
+    problem.c = tensor;
     shape.make_matrices(problem.c);
-    return result;
+    return array;
   }
 
-  void run() {
+  void multiply() {
     if (sparse_ != nullptr)
       problem = problem_of(sparse_->operand, problem.b, problem.c, problem.options);
     if (weights_ != nullptr)
       problem = problem_of(problem.a, weights_->operand, problem.c, problem.options);
-    Device& device = device_at(place_);
-    Stream stream = place_.on_host() ? nullptr : framework_.current_stream(place_);
-    tell_observer(device, stream);
-
-    nb::object workspace;
-    void* scratch = nullptr;
-    const nb::gil_scoped_release unlocked;
-    const auto& [a, b, c, options] = problem;
-    // A copy, since allocating may run Python code that calls heddle and displaces the plan.
-    const Plan plan = planner::recent_plan(a, b, c, options, device);
-    if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
-      const nb::gil_scoped_acquire locked;
-      const std::int64_t words = ceil_div(static_cast<std::int64_t>(plan.workspace_bytes()), 4);
-      workspace = framework_.empty(first_, place_, {&words, 1}, DataType::f32);
-      scratch = framework_.read(workspace, "the workspace").tensor.data;
-    }
-    planner::run_call(plan, a, b, c, options, scratch, stream);
-    if (!framework_.shares_stream()) device.synchronize(stream);
+    Device& where = device();
+    Stream queue = stream();
+    tell_observer(where, queue);
+    const GemmProblem& p = problem;
+    run(queue,
+        [&]() -> const Plan& { return planner::recent_plan(p.a, p.b, p.c, p.options, where); },
+        tensors_of(p), {p.options.alpha, p.options.beta});
   }
-
-  const Framework& framework() const { return framework_; }
 
   GemmProblem problem;
 
@@ -167,12 +140,6 @@ class Call {
     if (tensor.rank != 1)
       throw Error(fmt::format("{} must be a vector, but has {} dimensions", name, tensor.rank));
     return tensor;
-  }
-
-  void require_beside(const Place& place, const char* name) const {
-    if (place != place_)
-      throw Error(fmt::format("{} is on {}, but {} is on {}", first_name_, to_string(place_), name,
-                              to_string(place)));
   }
 
   /// Turns the tensor of a U4's bytes into that of its nibbles.
@@ -194,25 +161,6 @@ class Call {
       zero_points = vector_or_single(given, "zero_points");
   }
 
-  Array read(nb::handle object, const char* name) const {
-    const Framework& framework = framework_of(object, name);
-    Array array = framework.read(object, name);
-    require_beside(array.place, name);
-    if (!place_.on_host() && !framework.same_library(framework_)) {
-      throw nb::type_error(
-          fmt::format("{} and {} come from different libraries, which have different current "
-                      "streams: convert one with from_dlpack",
-                      first_name_, name)
-              .c_str());
-    }
-    return array;
-  }
-
-  const Tensor& keep(Array& array) {
-    owners_.at(owner_count_++) = std::move(array.owner);
-    return array.tensor;
-  }
-
   void tell_observer(Device& device, Stream stream) const {
     PyObject* observer = nullptr;
     if (PyContextVar_Get(observer_variable().ptr(), nullptr, &observer) != 0)
@@ -222,13 +170,6 @@ class Call {
 
   const Packed<SparseMatrix>* sparse_;
   const Packed<QuantisedWeights>* weights_;
-  const char* first_name_;
-  nb::object first_;
-  const Framework& framework_;
-  DataType first_type_;
-  Place place_;
-  std::array<nb::object, tensor_slots> owners_;
-  int owner_count_ = 0;
 };
 
 }  // namespace
@@ -279,8 +220,8 @@ nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Ke
   if (!keywords.b_block_scales.is_none())
     options.b_block_scales = call.matrices(keywords.b_block_scales, "b_block_scales");
 
-  nb::object result = call.output(shape, keywords);
-  call.run();
+  nb::object result = call.result(shape, keywords);
+  call.multiply();
   if (!keywords.out.is_none()) {
     framework_of(result, "out").note_write(result);
   } else if (shape.extents().empty()) {

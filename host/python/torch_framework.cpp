@@ -20,7 +20,8 @@ class TorchFramework final : public Framework {
   using Framework::Framework;
 
   Array read(nb::handle array, const char* name) const override {
-    // DLPack carries neither fact. Conjugation needs no check, since complex types are refused.
+    // DLPack carries neither fact. Only a permute takes complex types, and it checks for
+    // conjugation.
     if (nb::getattr(array, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
       throw Error(fmt::format(
           "{} requires grad, but heddle records no gradients: detach it, or use torch.no_grad()",

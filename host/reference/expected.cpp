@@ -173,6 +173,15 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
 
 }  // namespace
 
+Expected expected_sum(DataType input, DataType output, double sum, double squares,
+                      std::int64_t terms, bool exact) {
+  GemmProblem problem;
+  problem.a.type = input;
+  problem.c.type = output;
+  const double error = exact ? 0 : relative_sum_error(problem, terms);
+  return finish(problem, {}, {}, {}, {sum, error * (std::abs(sum) + 2 * std::sqrt(squares))});
+}
+
 std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns) {
   const GemmProblem& problem = products.problem();
   const Grid grid = affordable_grid(products);

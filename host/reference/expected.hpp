@@ -15,6 +15,11 @@ struct Expected {
   double tolerance;
 };
 
+/// For a sum that has no epilogue, given that of the squares of its terms. `exact` says that it has
+/// no error before it is rounded.
+Expected expected_sum(DataType input, DataType output, double sum, double squares,
+                      std::int64_t terms, bool exact);
+
 /// Every element of a small problem. Of a larger one, the crossings of some rows and columns in
 /// some of the products, spread evenly, with the first and last of each among them.
 std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns);

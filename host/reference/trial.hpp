@@ -17,17 +17,9 @@
 #include "reference/expected.hpp"
 #include "reference/products.hpp"
 #include "reference/scratch.hpp"
+#include "reference/verdict.hpp"
 
 namespace heddle::reference {
-
-struct Verdict {
-  std::string fault{};  ///< what was wrong, in words
-  /// The largest error among the samples over the largest of them. It is infinite if the fault
-  /// is not one of accuracy.
-  double error = 0;
-
-  bool correct() const { return fault.empty(); }
-};
 
 class Trial {
  public:

@@ -18,12 +18,20 @@ double spanned_bytes(const Tensor& tensor) {
   return elements * size_of(tensor.type);
 }
 
-int count_copies(const reference::Products& products, const DeviceInfo& device) {
-  const auto& [a, b, c, options] = products.problem();
-  const double wanted = 2 * static_cast<double>(device.l2_bytes) / (products.bytes() + 1) + 1;
-  const double room = static_cast<double>(device.memory_bytes) / 8 /
-                      (spanned_bytes(a) + spanned_bytes(b) + spanned_bytes(c));
+int count_copies(const BySlot<const Tensor*>& tensors, double bytes, const DeviceInfo& device) {
+  double spanned = 0;
+  for (const Tensor* tensor : tensors) spanned += tensor == nullptr ? 0 : spanned_bytes(*tensor);
+  const double wanted = 2 * static_cast<double>(device.l2_bytes) / (bytes + 1) + 1;
+  const double room = static_cast<double>(device.memory_bytes) / 8 / spanned;
   return static_cast<int>(std::max(1.0, std::min({wanted, room, most_copies})));
+}
+
+BySlot<const Tensor*> rotated_tensors(const GemmProblem& problem) {
+  BySlot<const Tensor*> tensors = tensors_of(problem);
+  for (const Slot slot : all_slots) {
+    if (!tensors[slot]->present() || slot == Slot::group_sizes) tensors[slot] = nullptr;
+  }
+  return tensors;
 }
 
 double median(std::vector<double> values) {
@@ -33,17 +41,21 @@ double median(std::vector<double> values) {
 
 }  // namespace
 
-double h100_floor_us(const reference::Products& products) {
+double h100_floor_us(DataType input, double flops, double bytes) {
   constexpr double bytes_per_us = 3.0e6;
   constexpr double launch_us = 1.5;
-  const GemmOptions& options = products.problem().options;
-  const DataType input = products.problem().a.type;
-  const double flops_per_us = options.tf32                                          ? 400e6
-                              : input == DataType::f32                              ? 133e6
-                              : input == DataType::f64                              ? 60e6
-                              : bits_in(input) <= 8 || options.a_metadata.present() ? 1600e6
-                                                                                    : 800e6;
-  return std::max(products.flops() / flops_per_us, products.bytes() / bytes_per_us) + launch_us;
+  const double flops_per_us = input == DataType::tf32  ? 400e6
+                              : input == DataType::f32 ? 133e6
+                              : input == DataType::f64 ? 60e6
+                              : bits_in(input) <= 8    ? 1600e6
+                                                       : 800e6;
+  return std::max(flops / flops_per_us, bytes / bytes_per_us) + launch_us;
+}
+
+double h100_floor_us(const reference::Products& products) {
+  const auto& [a, b, c, options] = products.problem();
+  return h100_floor_us(options.tf32 ? DataType::tf32 : a.type,
+                       products.flops() / (options.a_metadata.present() ? 2 : 1), products.bytes());
 }
 
 Contender contender_for(const Plan& plan, Device& device) {
@@ -56,31 +68,37 @@ Contender contender_for(const Plan& plan, Device& device) {
 }
 
 Stopwatch::Stopwatch(const reference::Trial& trial)
-    : device_(&trial.device()),
-      stream_(device_->create_stream(),
-              [device = device_](Stream stream) { device->destroy_stream(stream); }) {
-  const int count = count_copies(trial.products(), device_->info());
+    : Stopwatch(trial.device(), rotated_tensors(trial.problem()), trial.products().bytes(),
+                h100_floor_us(trial.products()), [&](Slot slot, const reference::Scratch& scratch) {
+                  return trial.pattern(slot, scratch);
+                }) {}
+
+Stopwatch::Stopwatch(
+    Device& device, const BySlot<const Tensor*>& tensors, double bytes, double floor_us,
+    const std::function<reference::Pattern(Slot, const reference::Scratch&)>& pattern)
+    : device_(&device), stream_(device_->create_stream(), [device = device_](Stream stream) {
+        device->destroy_stream(stream);
+      }) {
+  const int count = count_copies(tensors, bytes, device_->info());
   copies_.resize(count);
-  cache_is_cold_ =
-      count * trial.products().bytes() > 2 * static_cast<double>(device_->info().l2_bytes);
+  cache_is_cold_ = count * bytes > 2 * static_cast<double>(device_->info().l2_bytes);
 
   std::vector<BySlot<void*>> data(count);
-  const auto tensors = tensors_of(trial.problem());
   for (const Slot slot : all_slots) {
-    if (!tensors[slot]->present() || slot == Slot::group_sizes) continue;
-    if (slot == Slot::residual && tensors[slot]->data == trial.problem().c.data) {
+    if (tensors[slot] == nullptr) continue;
+    if (slot == Slot::residual && tensors[slot]->data == tensors[Slot::c]->data) {
       for (auto& copy : data) copy[slot] = copy[Slot::c];
       continue;
     }
     const reference::Scratch& scratch = tensors_.emplace_back(*device_, *tensors[slot], -1, count);
-    scratch.fill(trial.pattern(slot, scratch));
+    scratch.fill(pattern(slot, scratch));
     for (int copy = 0; copy < count; ++copy) data[copy][slot] = scratch.data(copy);
   }
   std::ranges::transform(data, copies_.begin(), pointers_from);
 
   // A lap is one graph. It is long enough to hide the gap between two, and ends on the last copy.
   constexpr double shortest_lap_us = 600;
-  const double turn_us = count * h100_floor_us(trial.products());
+  const double turn_us = count * floor_us;
   runs_per_lap_ = count * static_cast<int>(std::ceil(shortest_lap_us / turn_us));
 }
 

@@ -1,4 +1,4 @@
-// Times GEMMs on a GPU, for the tuner and the profiler alike.
+// Times plans on a GPU, for the tuner and the profiler alike.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,8 @@ namespace heddle::tuner {
 /// The least time that an H100 needs, by its sustained arithmetic and bandwidth.
 double h100_floor_us(const reference::Products& products);
 
+double h100_floor_us(DataType input, double flops, double bytes);
+
 /// One way to run a problem.
 struct Contender {
   std::function<void(const GemmPointers&, Stream)> run;
@@ -27,6 +29,9 @@ class Stopwatch {
  public:
   /// Makes random copies of the trial's tensors, through which the timed runs rotate.
   explicit Stopwatch(const reference::Trial& trial);
+  /// The same for any tensors, of which some may be null. A run moves `bytes`.
+  Stopwatch(Device& device, const BySlot<const Tensor*>& tensors, double bytes, double floor_us,
+            const std::function<reference::Pattern(Slot, const reference::Scratch&)>& pattern);
 
   const std::vector<GemmPointers>& copies() const { return copies_; }
   /// Whether the copies fill more than twice the L2 cache. Those of a tiny problem do not.

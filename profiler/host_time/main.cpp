@@ -78,6 +78,7 @@ void time_queueing(const Plan& planned, const reference::Trial& trial, Json& res
 }
 
 Json measure(const Job& job) {
+  if (job.einsum) throw Error("only gemm is timed here");
   const GemmRequest& request = job.gemm;
   if (!request.group_sizes().empty()) throw Error("grouped problems are not measured");
   Device& device = job.settings.target.empty() ? default_device() : device_for(job.settings.target);

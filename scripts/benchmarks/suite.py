@@ -2,9 +2,12 @@
 
 import argparse
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
+
+Parsed = TypeVar("Parsed")
 
 TYPE_BYTES = {"f16": 2, "bf16": 2, "f32": 4}
 
@@ -113,6 +116,10 @@ def parse_line(origin: str, words: list[str]) -> Problem:
 
 
 def read_suite(path: Path) -> list[Problem]:
+    return read_lines(path, parse_line)
+
+
+def read_lines(path: Path, parse: Callable[[str, list[str]], Parsed]) -> list[Parsed]:
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:
@@ -122,7 +129,7 @@ def read_suite(path: Path) -> list[Problem]:
         origin = f"{path}:{number}: "
         try:
             if words := shlex.split(line.partition("#")[0]):
-                problems.append(parse_line(origin, words))
+                problems.append(parse(origin, words))
         except ValueError as error:
             raise BadRequest(f"{origin}{error}") from error
     if not problems:

@@ -62,8 +62,8 @@ class F32Accuracy : public testing::TestWithParam<const char*> {
 
   /// With a full mantissa, either sign, and an exponent in a range.
   float drawn(int least, int most) {
-    const double size =
-        std::ldexp(random_.between(1 << 23, (1 << 24) - 1), random_.between(least, most) - 23);
+    const double size = std::ldexp(random_.between(1 << 23, (1 << 24) - 1),
+                                   static_cast<int>(random_.between(least, most)) - 23);
     return static_cast<float>(random_.between(0, 1) == 0 ? size : -size);
   }
   std::vector<float> matrix(i64 k, int least, int most) {

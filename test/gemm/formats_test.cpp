@@ -29,7 +29,7 @@ profiler::GemmRequest request_of(const std::string& options) {
 }
 
 void verify(Device& device, const Kind& kind) {
-  Random random(kind.options.c_str());
+  Random random(kind.options);
   for (int i = 0; i < cases(3); ++i) {
     profiler::GemmRequest request = request_of(kind.options);
     // An odd multiple keeps the alignment, and so the kernel, the same.

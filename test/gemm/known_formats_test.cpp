@@ -125,6 +125,34 @@ TEST(KnownFormats, Gptq) {
   expect_refusal(pack, "1 groups of 128, but the scales have 2");
 }
 
+TEST(KnownFormats, APlanTakesNoPartOfAnotherLayer) {
+  const u32 zero = 0;
+  const int groups[] = {1, 0};
+  const float scale = 1;
+  const auto pack = [&](i64 stride) {
+    return pack_gptq({Tensor(&zero, i32, {1, 1}), Tensor(&zero, i32, {2, 1}, {0, 0}),
+                      Tensor(&scale, f32, {2, 1}, {0, 0}), 0, Tensor(groups, i32, {2}, {stride})},
+                     GptqFormat::v2, f16);
+  };
+  const QuantisedWeights plain = pack(0), reordered = pack(1);
+  const auto swap = [](const QuantisedWeights& planned, const QuantisedWeights& other) {
+    plan(problem_of(Tensor(nullptr, f16, {1, 2}), planned, Tensor(nullptr, f16, {1, 1})))
+        .run({.b = other.nibbles.data,
+              .b_group_scales = other.group_scales.data,
+              .b_order = other.order.data});
+  };
+  expect_refusal([&] { swap(plain, reordered); }, "b's order, but the plan was made without");
+  expect_refusal([&] { swap(reordered, plain); }, "needs b's order too");
+}
+
+TEST(KnownFormats, EachMatrixHasItsOwnMetadata) {
+  const DeviceArray<heddle::f16> ones(repeated(2, 1)), b({1, 2, 4, 8, 1, 2, 4, 8}), c({0, 0});
+  const DeviceArray<heddle::i32> metadata({0x4, 0xe});
+  gemm(Tensor(ones.data(), f16, {2, 1, 2}, {0, 2, 1}), tensor(b, {2, 4, 1}), tensor(c, {2, 1, 1}),
+       {.a_metadata = tensor(metadata, {2, 1, 1})});
+  EXPECT_THAT(c.read(), ElementsAre(3, 12));
+}
+
 TEST(KnownFormats, Awq) {
   const u32 q = 0x75316420, zero = 0x00010000;
   const float scale = 1;

@@ -1,6 +1,6 @@
 // Targets: sm_90a gfx942
 // The device op on the formats that take a second view, and on f32 and f64.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "heddle/op/gemm.hpp"
 #include "heddle/packed.hpp"
@@ -76,6 +76,24 @@ TEST(DeviceOpFormats, BlockScales) {
                              view(sb.data(), packed<N, K>(1, 2))),
       [&](i64 row, int term) { return rows_of(x)(row, term) * scales[2 * row + term / 128]; },
       [&](i64 row, int term) { return rows_of(y)(row, term) * (term < 128 ? 3.0F : 5.0F); });
+}
+
+TEST(DeviceOpFormats, RefusesShortScalesAndRowsThatStartInsideAByte) {
+  using dim::Batch;
+  const auto c = view(static_cast<float*>(nullptr), packed<Batch, M, N>(2, 2, 1));
+  const auto scaled = [](auto values, auto scales) {
+    return with_block_scales<1>(view(static_cast<e4m3*>(nullptr), values),
+                                view(static_cast<float*>(nullptr), scales));
+  };
+  EXPECT_THAT(make_gemm<small>(scaled(packed<Batch, M, K>(2, 2, 128), packed<Batch, M, K>(1, 2, 1)),
+                               scaled(packed<N, K>(1, 128), packed<N, K>(1, 1)), c)
+                  .unsupported(),
+              testing::HasSubstr("lengths"));
+  u4* nibbles = nullptr;
+  EXPECT_THAT(
+      make_gemm<small>(view(nibbles, packed<M, K>(2, 3)), view(nibbles, packed<N, K>(1, 3)), c)
+          .unsupported(),
+      testing::HasSubstr("start on a byte"));
 }
 
 TEST(DeviceOpFormats, PackedWeights) {

@@ -29,12 +29,12 @@ TEST(Elements, RandomDataIsUniformExactAndFullOfBits) {
     const Pattern pattern{format, Data::random, 5};
     double sum = 0, squares = 0, odd = 0;
     for (int offset = 0; offset < count; ++offset) {
-      const float value = pattern.at(offset);
+      const double value = pattern.at(offset);
       ASSERT_EQ(decode(encode(value, format), format), value);
       ASSERT_GE(std::abs(value), 0x1p-14F);
       sum += value;
       squares += value * value;
-      odd += encode(value, format) & 1;
+      odd += static_cast<double>(encode(value, format) & 1);
     }
     EXPECT_NEAR(sum / count, 0, 0.01);
     EXPECT_NEAR(squares / count, 1.0 / 3, 0.01);
@@ -46,7 +46,7 @@ TEST(Elements, RandomDataIsUniformExactAndFullOfBits) {
 TEST(Elements, SumsOfSignsStaySmall) {
   const Pattern a{Format::bf16, Data::signs, 1, 1, false};
   const Pattern b{Format::bf16, Data::signs, 2, -3, true};
-  float sum = 0;
+  double sum = 0;
   for (i64 k = 0; k < 500'000; ++k) {
     sum += a.at(k, k) * b.at(-3 * k, k);
     ASSERT_LE(std::abs(sum), cancel_distance);

@@ -46,8 +46,9 @@ inline float finish(const GemmProblem& problem, const Index& at, float sum) {
   const auto read = [](const Tensor& tensor, const Index& index) {
     return tensor.present() ? load(tensor.type, address_of(tensor, index)) : 0;
   };
-  float x = options.alpha * sum + read(options.bias, at) + read(options.row_bias, {at.end()[-2]});
-  if (options.beta != 0) x += options.beta * read(problem.c, at);
+  float x = static_cast<float>(options.alpha) * sum + read(options.bias, at) +
+            read(options.row_bias, {at.end()[-2]});
+  if (options.beta != 0) x += static_cast<float>(options.beta) * read(problem.c, at);
   switch (options.activation) {
     case Activation::none: break;
     case Activation::relu: x = std::max(x, 0.0F); break;

@@ -49,12 +49,17 @@ bool side_fits([[maybe_unused]] const V& operand, [[maybe_unused]] i64 k) {
   if constexpr (coding_of<V> == Coding::none) {
     return true;
   } else {
+    const auto same = [&]<class Name>(Dims<Name>) {
+      return !decltype(operand.side)::Names::template has<Name> ||
+             length_or<Name>(operand.side, 1) == length_or<Name>(operand, -1);
+    };
     constexpr bool in_blocks = V::coding == Coding::block_scales;
     const i64 depth =
         V::coding == Coding::zero_points ? 1 : ceil_div(k, in_blocks ? scale_depth : V::block);
     return length_or<Row>(operand.side, 1) ==
                ceil_div(i64{operand.template length<Row>()}, in_blocks ? V::block : 1) &&
-           length_or<dim::K>(operand.side, 1) == depth;
+           length_or<dim::K>(operand.side, 1) == depth && same(Dims<dim::Batch>{}) &&
+           same(Dims<dim::Batch1>{}) && same(Dims<dim::Batch2>{});
   }
 }
 

@@ -194,8 +194,16 @@ class GemmOp {
     if (!agree_with_c(Dims<dim::Batch, dim::Batch1, dim::Batch2>{}))
       return "a or b differs from c in the length of a batch";
     if (nothing_to_do()) return nullptr;
+    if (cuts_bytes(operands().a) || cuts_bytes(operands().b))
+      return "each row of u4 must start on a byte: make its strides even";
     if (overlaps_itself(c_)) return "the output overlaps itself";
     return overlaps_inputs(footprint_of(c_)) ? "the output overlaps a or b" : nullptr;
+  }
+  static bool cuts_bytes(const StridedOperand& operand) {
+    int odd = 0;
+    for (int i = 0; i < StridedOperand::rank; ++i)
+      odd += operand.extents[i] > 1 && operand.strides[i] % 2 == 1 ? 1 : 0;
+    return operand.element_bits == 4 && odd > 1;
   }
   bool overlaps_inputs(const Footprint& written) const {
     return overlaps(written, a_) || overlaps(written, b_);

@@ -91,6 +91,7 @@ struct CudaApi {
   HEDDLE_DRIVER_CALL(release_to_pool, cuMemFreeAsync);
   HEDDLE_DRIVER_CALL(pointer_attributes, cuPointerGetAttributes);
   HEDDLE_DRIVER_CALL(copy, cuMemcpy);
+  HEDDLE_DRIVER_CALL(copy_on, cuMemcpyDtoDAsync);
   HEDDLE_DRIVER_CALL(fill, cuMemsetD8);
 
   HEDDLE_DRIVER_CALL(create_stream, cuStreamCreate);

@@ -87,6 +87,7 @@ struct HipApi {
   HEDDLE_DRIVER_CALL(release_to_pool, hipFreeAsync);
   HEDDLE_DRIVER_CALL(pointer_attributes, hipPointerGetAttributes);
   HEDDLE_DRIVER_CALL(copy_of_kind, hipMemcpy);
+  HEDDLE_DRIVER_CALL(copy_on, hipMemcpyDtoDAsync);
   HEDDLE_DRIVER_CALL(fill, hipMemsetD8);
 
   HEDDLE_DRIVER_CALL(create_stream, hipStreamCreateWithFlags);

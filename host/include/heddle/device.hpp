@@ -73,6 +73,11 @@ class Device {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void fill(void* memory, unsigned char byte, std::size_t bytes) = 0;
 
+  /// Within the device's memory, in stream order.
+  virtual void copy_on(void* to, const void* from, std::size_t bytes, Stream /*stream*/) {
+    copy(to, from, bytes);
+  }
+
   virtual Stream create_stream() = 0;
   virtual void destroy_stream(Stream stream) noexcept = 0;
   virtual void synchronize(Stream stream) = 0;

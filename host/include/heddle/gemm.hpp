@@ -67,7 +67,8 @@ struct PlanOptions {
   std::string choice{};  ///< a name from `candidates`: exactly that plan
 };
 
-/// The tensors of one run. Those left null are the problem's own.
+/// The tensors of one run. Those left null are the problem's own. A packed operand comes with all
+/// its parts.
 struct GemmPointers {
   const void* a = nullptr;
   const void* b = nullptr;

@@ -1,14 +1,17 @@
-"""Matrix products on NumPy, PyTorch, CuPy and other DLPack arrays."""
+"""Matrix products, contractions and permutes on NumPy, PyTorch, CuPy and other DLPack arrays."""
 
 from ._core import (
     Error,
     QuantisedWeights,
     SparseMatrix,
     compress,
+    convert_layout,
+    einsum,
     grouped_matmul,
     matmul,
     pack_awq,
     pack_gptq,
+    permute,
     version,
 )
 from ._nibbles import U4
@@ -25,10 +28,13 @@ __all__ = [
     "SparseMatrix",
     "Tuned",
     "compress",
+    "convert_layout",
+    "einsum",
     "grouped_matmul",
     "matmul",
     "pack_awq",
     "pack_gptq",
+    "permute",
     "recording",
     "tuning",
 ]

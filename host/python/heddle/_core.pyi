@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, Literal, Protocol, TypedDict, TypeVar, overload
 
@@ -12,11 +12,14 @@ class _Array(Protocol):
 
 _Kind = TypeVar("_Kind", bound=_Array)
 
+_Activation = Literal["relu", "relu6", "gelu", "gelu_tanh", "silu"]
+_Layout = Literal["nchw", "nhwc", "nchw4", "nchw8", "nchw16", "nchw32"]
+
 class _Keywords(TypedDict, total=False):
     alpha: float
     beta: float
     bias: _Array | None
-    activation: Literal["relu", "relu6", "gelu", "gelu_tanh", "silu"] | None
+    activation: _Activation | None
     row_bias: _Array | None
     residual: _Array | None
     scale: _Array | None
@@ -62,6 +65,32 @@ def pack_awq(
     qweight: _Array, qzeros: _Array, scales: _Array, *, group_size: int, dtype: object = None
 ) -> QuantisedWeights: ...
 def compress(a: _Array) -> SparseMatrix: ...
+def einsum(
+    expression: str,
+    *operands: _Kind,
+    out: _Kind | None = None,
+    out_dtype: object = None,
+    alpha: float = 1,
+    beta: float = 0,
+    activation: _Activation | None = None,
+) -> _Kind: ...
+def permute(
+    x: _Kind,
+    order: Sequence[int],
+    *,
+    out: _Kind | None = None,
+    out_dtype: object = None,
+    scale: float = 1,
+) -> _Kind: ...
+def convert_layout(
+    x: _Kind,
+    source: _Layout,
+    target: _Layout,
+    *,
+    channels: int | None = None,
+    out: _Kind | None = None,
+    out_dtype: object = None,
+) -> _Kind: ...
 
 version: str
 observer: ContextVar[Callable[[ObservedCall], None]]

@@ -1,0 +1,201 @@
+#include "einsum/contraction.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "heddle/kernel/gemm_config.hpp"
+
+namespace heddle::planner {
+namespace {
+
+/// Those of a, b and c. Each list of labels starts with the fastest.
+using Three = std::array<Labelled, 3>;
+
+template <class Wanted>
+Labels only(Labels labels, Wanted wanted) {
+  std::erase_if(labels, [&](Label label) { return !wanted(label); });
+  return labels;
+}
+Labels without(const Labels& labels, const Labels& others) {
+  return only(labels, [&](Label label) { return std::ranges::count(others, label) == 0; });
+}
+Labels joined(Labels first, const Labels& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Which tensors pass through the workspace, and which labels are fused into the GEMM's dimensions.
+/// The rest are its batch.
+struct Mapping {
+  std::array<bool, 3> copied{};
+  Labels m{}, n{}, k{};
+};
+
+class Contraction {
+ public:
+  Contraction(Steps& steps, Three given, DataType type, const GemmOptions& options)
+      : steps_(steps), given_(std::move(given)), type_(type), options_(options) {}
+
+  void lower() {
+    const Mapping mapping = cheapest();
+    Three used = tensors_of(mapping);
+    for (int i = 0; i < 3; ++i) {
+      if (!mapping.copied.at(i)) continue;
+      used.at(i) = steps_.allocated(used.at(i));
+      if (i < 2 || options_.beta != 0) steps_.copy(given_.at(i), used.at(i));
+    }
+    steps_.multiply(problem_of(mapping, used), used[0].placed, used[1].placed, used[2].placed);
+    if (mapping.copied[2]) steps_.copy(used[2], given_[2]);
+  }
+
+ private:
+  Mapping cheapest() const {
+    Mapping best;
+    double least_us = std::numeric_limits<double>::infinity();
+    for (int copies = 0; copies < 8; ++copies) {
+      Mapping mapping{{(copies & 1) != 0, (copies & 2) != 0, (copies & 4) != 0}};
+      if ((!mapping.copied[0] && given_[0].placed.type != type_) ||
+          (!mapping.copied[1] && given_[1].placed.type != type_) ||
+          (!mapping.copied[2] && given_[2].placed.type != product_))
+        continue;
+      mapping.k = runs_of(summed_, mapping, 0, 1).front();
+      if (mapping.k.size() < summed_.size()) continue;
+      for (const Labels& m : runs_of(rows_, mapping, 2, 0)) {
+        for (const Labels& n : runs_of(columns_, mapping, 2, 1)) {
+          mapping.m = m, mapping.n = n;
+          if (const double us = cost_us(mapping); us < least_us) least_us = us, best = mapping;
+        }
+      }
+    }
+    return best;
+  }
+
+  /// The two most promising runs of labels that are one dimension in each of two tensors that stays
+  /// where it is.
+  std::vector<Labels> runs_of(const Labels& labels, const Mapping& mapping, int first,
+                              int second) const {
+    const int leader = mapping.copied.at(first) && !mapping.copied.at(second) ? second : first;
+    const auto stays = [&](int i, const auto& test) {
+      return mapping.copied.at(i) || test(given_.at(i));
+    };
+    const Labels led = only(given_.at(leader).labels(),
+                            [&](Label label) { return std::ranges::count(labels, label) > 0; });
+    std::vector<Labels> runs(1);
+    for (const Label label : joined(led, without(labels, led))) {
+      const auto goes_on = [&](const Labelled& tensor) {
+        return continues(tensor, runs.back(), label);
+      };
+      if (!stays(first, goes_on) || !stays(second, goes_on)) runs.emplace_back();
+      runs.back().push_back(label);
+    }
+    const auto promise = [&](const Labels& run) {
+      const auto strided = [&](const Labelled& tensor) {
+        return run.empty() || tensor.stride(run.front()) != 1;
+      };
+      return std::pair(!stays(first, strided) || !stays(second, strided), steps_.extent(run));
+    };
+    std::ranges::stable_sort(runs, std::greater<>(), promise);
+    runs.resize(std::min<std::size_t>(runs.size(), 2));
+    return runs;
+  }
+
+  Labels batch_of(const Mapping& mapping) const {
+    return without(given_[2].labels(), joined(mapping.m, mapping.n));
+  }
+
+  /// A copy keeps its tensor's fastest label in its rows, as far as the GEMM allows.
+  Three tensors_of(const Mapping& mapping) const {
+    Three tensors = given_;
+    const std::array<std::pair<Labels, Labels>, 3> sides = {
+        {{mapping.k, mapping.m}, {mapping.k, mapping.n}, {mapping.n, mapping.m}}};
+    for (int i = 0; i < 3; ++i) {
+      if (!mapping.copied.at(i)) continue;
+      const auto own = [&](const Labels& labels) {
+        return only(labels, [&](Label label) { return given_.at(i).has(label); });
+      };
+      Labels inner = own(sides.at(i).first), outer = own(sides.at(i).second);
+      const bool across = !outer.empty() &&
+                          std::ranges::count(outer, given_.at(i).labels().front()) > 0 &&
+                          (i == 2 || !lies_along_k(type_));
+      if (across || inner.empty()) std::swap(inner, outer);
+      tensors.at(i) =
+          steps_.layout(i == 2 ? product_ : type_, inner, joined(outer, own(batch_of(mapping))));
+    }
+    return tensors;
+  }
+
+  bool continues(const Labelled& tensor, const Labels& run, Label label) const {
+    return run.empty() ||
+           tensor.stride(label) == tensor.stride(run.back()) * steps_.extent(run.back());
+  }
+
+  std::vector<Labels> batch_runs(const Mapping& mapping, const Three& tensors) const {
+    std::vector<Labels> runs;
+    for (const Label label : batch_of(mapping)) {
+      if (runs.empty() || !std::ranges::all_of(tensors, [&](const Labelled& tensor) {
+            return continues(tensor, runs.back(), label);
+          }))
+        runs.emplace_back();
+      runs.back().push_back(label);
+    }
+    return runs;
+  }
+
+  GemmProblem problem_of(const Mapping& mapping, const Three& tensors) const {
+    const std::vector<Labels> batch = batch_runs(mapping, tensors);
+    const auto matrices = [&](const Labelled& tensor, const Labels& rows, const Labels& columns) {
+      std::vector<i64> extents, strides;
+      const auto add = [&](const Labels& run) {
+        extents.insert(extents.begin(), steps_.extent(run));
+        strides.insert(strides.begin(), run.empty() ? 0 : tensor.stride(run.front()));
+      };
+      add(columns), add(rows);
+      for (const Labels& run : batch) add(run);
+      return Tensor(
+          reinterpret_cast<const void*>(static_cast<std::uintptr_t>(tensor.placed.alignment)),
+          tensor.placed.type, extents, strides);
+    };
+    return {matrices(tensors[0], mapping.m, mapping.k), matrices(tensors[1], mapping.k, mapping.n),
+            matrices(tensors[2], mapping.m, mapping.n), options_};
+  }
+
+  double cost_us(const Mapping& mapping) const {
+    const Three tensors = tensors_of(mapping);
+    // One launch has three batch dimensions. With all tensors copied there is just one.
+    if (batch_runs(mapping, tensors).size() > 3) return std::numeric_limits<double>::infinity();
+    const GemmProblem problem = problem_of(mapping, tensors);
+    double us = estimate_us(problem, steps_.device());
+    const double bytes_per_us = 2.5e6 * steps_.device().processors / 132;
+    for (int i = 0; i < 3; ++i) {
+      const Tensor& tensor = *heddle::tensors_of(problem)[i];
+      const double bytes =
+          static_cast<double>(steps_.extent(given_.at(i).labels())) * size_of(tensor.type);
+      // The cost model knows nothing of the sectors that scattered elements waste.
+      const bool scattered =
+          tensor.strides.at(tensor.rank - 1) != 1 && tensor.strides.at(tensor.rank - 2) != 1;
+      us += mapping.copied.at(i) ? 2 + 2 * bytes / bytes_per_us
+            : scattered          ? 16 * bytes / bytes_per_us
+                                 : 0;
+    }
+    return us;
+  }
+
+  Steps& steps_;
+  Three given_;
+  DataType type_;
+  const GemmOptions& options_;
+  DataType product_ =
+      holds_product(given_[2].placed.type, type_) ? given_[2].placed.type : sum_of(type_);
+  Labels summed_ = without(given_[0].labels(), given_[2].labels());
+  Labels rows_ = without(given_[2].labels(), given_[1].labels());
+  Labels columns_ = without(without(given_[2].labels(), given_[0].labels()), rows_);
+};
+
+}  // namespace
+
+void contract(Steps& steps, const Labelled& a, const Labelled& b, const Labelled& out,
+              DataType type, const GemmOptions& options) {
+  Contraction(steps, {a, b, out}, type, options).lower();
+}
+
+}  // namespace heddle::planner

@@ -1,0 +1,49 @@
+#include "permute/lowering.hpp"
+
+#include <fmt/core.h>
+
+#include "planner/kernel_text.hpp"
+
+namespace heddle::planner {
+
+void check_copyable(DataType type) {
+  if (type == DataType::u4 || type == DataType::tf32)
+    throw Error(fmt::format("a tensor of {} cannot be permuted", name_of(type)));
+}
+
+std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) {
+  CopyShape shape{{size_of(copy.from.type), size_of(copy.to.type)},
+                  {copy.from.alignment, copy.to.alignment}};
+  for (const CopyShape::Axis& axis : copy.axes) {
+    if (axis.extent == 0) return "nothing";
+    shape.add(axis);
+  }
+  const bool keeps_bits = copy.from.type == copy.to.type && copy.scale == 1;
+  if (keeps_bits) shape.widen_elements();
+  const PermuteSetup setup(shape, 16 / std::max(shape.bytes[0], shape.bytes[1]));
+  if (!setup.possible()) throw Error("the tensor is too large to permute: the limit is 2^31 tiles");
+
+  LaunchDraft<PermuteArguments> draft;
+  PermuteArguments& arguments = draft.arguments = setup.arguments();
+  arguments.filler = copy.filler;
+  draft.bind(arguments.from, copy.from.address);
+  draft.bind(arguments.to, copy.to.address);
+  if (copy.scale != 1) draft.bind(arguments.scales);
+  const PermuteForm form = setup.form();
+  const std::string convert =
+      keeps_bits ? "KeepBits"
+                 : fmt::format("ScaleAndConvert<{}, {}>", heddle::name_of(copy.from.type),
+                               heddle::name_of(copy.to.type));
+  list.launches.push_back(draft.finish(
+      instantiate(fmt::format("heddle_permute_{}_bytes", form.from_bytes), "permute", "Permute",
+                  fmt::format("PermuteForm{{{}, {}, {}, {}}}, {}", form.from_bytes, form.to_bytes,
+                              form.load, form.store, convert)),
+      setup.launch_shape(device.processors)));
+
+  std::string tile;
+  for (int d = 0; d < arguments.reading.rank; ++d)
+    tile += fmt::format("{}{}", d == 0 ? '-' : 'x', arguments.reading.axes[d].extent.value());
+  return fmt::format("permute{}-e{}-v{}x{}", tile, form.from_bytes, form.load, form.store);
+}
+
+}  // namespace heddle::planner

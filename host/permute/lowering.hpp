@@ -1,0 +1,31 @@
+// A copy between strided tensors as a launch.
+#pragma once
+
+#include <vector>
+
+#include "heddle/op/permute_setup.hpp"
+#include "planner/launch_list.hpp"
+
+namespace heddle::planner {
+
+/// Where a tensor lies, and what it holds.
+struct Placed {
+  Address address;
+  DataType type = DataType::f32;
+  int alignment = 16;
+};
+
+struct Copy {
+  Placed from, to;
+  std::vector<CopyShape::Axis> axes{};
+  double scale = 1;  ///< unless it is 1, each run gives its own as alpha
+  u64 filler = 0;
+};
+
+/// Adds no launch for an empty one. Returns a name for the plan.
+std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list);
+
+/// Raises unless the type can be copied and converted.
+void check_copyable(DataType type);
+
+}  // namespace heddle::planner

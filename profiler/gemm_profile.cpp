@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+
+#include "baseline/baseline.hpp"
+#include "planner/planner.hpp"
+#include "profile.hpp"
+
+namespace heddle::profiler {
+namespace {
+
+class GemmProfile final : public Profile {
+ public:
+  GemmProfile(const Job& job, KernelSets& kernel_sets) : Profile(job), shape_(shape_of(job.gemm)) {
+    const Settings& settings = job.settings;
+    if (settings.tune && settings.tune_limit == 0) throw Error("--tune-limit must be 1 or more");
+    planner::Decision decision = planner::decide(shape_, job.gemm.plan, device_info());
+    choice_ = decision.choice;
+    tuner::KernelSet& kernels =
+        adopt(planner::records_of(std::move(decision.list)),
+              reference::Products(shape_, job.gemm.group_sizes()).bytes(), kernel_sets);
+    if (settings.sweep > 0)
+      sweep_.emplace(shape_, job.gemm.plan, settings.sweep, device_info(), kernels);
+  }
+
+  Result run() const override {
+    const Settings& settings = job().settings;
+    Device& device = device_of(settings);
+    Result result = planned_result();
+    reference::Trial trial(device, shape_, job().gemm.group_sizes());
+    constexpr double slow_to_emulate = 1e10;
+    if (device_info().target.emulated && trial.products().flops() > slow_to_emulate) {
+      fmt::print(stderr,
+                 "emulating {} on the CPU, untimed: a problem of this size may take minutes\n",
+                 device_info().target.architecture);
+    }
+    const Plan planned = plan(
+        trial.problem(), settings.tune ? tuned(trial.problem(), device) : job().gemm.plan, device);
+    result.kernel = planned.choice();
+    const reference::Verdict verdict = tuner::judge(trial, planned);
+    result.verdict = verdict;
+
+    std::optional<tuner::Stopwatch> stopwatch;
+    if (device_info().target.emulated) {
+      if (settings.baseline) result.baseline = "none: the emulator is not timed";
+    } else if (!launches().empty()) {
+      stopwatch.emplace(trial);
+      if (verdict.correct()) time_plan(planned, trial, *stopwatch, result);
+    }
+    for (std::size_t index = 0; sweep_ && index < sweep_->size(); ++index) {
+      result.sweep.push_back(sweep_->attempt(index, trial, stopwatch ? &*stopwatch : nullptr));
+    }
+    return result;
+  }
+
+ private:
+  Result planned_result() const override {
+    constexpr std::size_t explained = 8;
+    Result result{to_string(job().gemm), device_info().target, choice_};
+    if (job().settings.explain) {
+      result.explanation = candidates(shape_, job().gemm.plan, device_info());
+      result.explanation.resize(std::min(explained, result.explanation.size()));
+    }
+    return result;
+  }
+
+  PlanOptions tuned(const GemmProblem& problem, Device& device) const {
+    const auto progress = [](const TuneProgress& at) {
+      const bool compiling = at.stage == TuneProgress::Stage::compiling;
+      show_progress(compiling ? "tuning: compiled" : "tuning: tried", at.done, at.total);
+    };
+    PlanOptions options = job().gemm.plan;
+    const TuneResult tuning =
+        tune(problem, {.limit = job().settings.tune_limit, .plan = options, .progress = progress},
+             device);
+    for (const TriedCandidate& tried : tuning.candidates) {
+      if (!tried.correct())
+        fmt::print(stderr, "tuning: {} failed: {}\n", tried.choice, tried.fault);
+    }
+    if (!tuning.save_error.empty())
+      fmt::print(stderr, "tuning: not saved: {}\n", tuning.save_error);
+    options.choice = tuning.winner;
+    return options;
+  }
+
+  void time_plan(const Plan& plan, reference::Trial& trial, const tuner::Stopwatch& stopwatch,
+                 Result& result) const {
+    std::vector<tuner::Contender> contenders{tuner::contender_for(plan, trial.device())};
+    if (job().settings.baseline) {
+      try {
+        const Baseline baseline = fastest_baseline(trial, job().gemm.group_sizes(), stopwatch);
+        contenders.push_back(baseline.contender);
+        result.baseline = baseline.name;
+      } catch (const Error& error) {
+        tuner::require_usable(trial.device(), "the baseline");
+        result.baseline = std::string("none: ") + error.what();
+      }
+    }
+    result.timing = time(contenders, stopwatch, trial.products().flops(),
+                         tuner::h100_floor_us(trial.products()));
+  }
+
+  GemmProblem shape_;
+  std::string choice_;
+  std::optional<tuner::Sweep> sweep_;
+};
+
+}  // namespace
+
+std::unique_ptr<Profile> profile_gemm(const Job& job, KernelSets& kernel_sets) {
+  return std::make_unique<GemmProfile>(job, kernel_sets);
+}
+
+}  // namespace heddle::profiler
