@@ -164,9 +164,9 @@ void permute(const PermuteProblem& problem, Stream stream, Device& device) {
   what.append(reinterpret_cast<const char*>(problem.order.data()),
               problem.order.size() * sizeof(int));
   const auto tensors = slots_of(problem.from, problem.to);
-  const Plan& plan =
-      planner::recent_plan(what, tensors, device, [&] { return plan_permute(problem, device); });
-  planner::run_call(plan, tensors, {problem.scale}, nullptr, stream);
+  const auto make = [&] { return plan_permute(problem, device); };
+  planner::run_call(planner::recent_plan(what, tensors, device, make), tensors, {problem.scale},
+                    nullptr, stream);
 }
 
 void convert_layout(const Tensor& from, ImageLayout from_layout, const Tensor& to,
@@ -174,12 +174,13 @@ void convert_layout(const Tensor& from, ImageLayout from_layout, const Tensor& t
   const auto tensors = slots_of(from, to);
   const std::string what =
       fmt::format("layout {} {}", static_cast<int>(from_layout), static_cast<int>(to_layout));
-  const Plan& plan = planner::recent_plan(what, tensors, device, [&] {
+  const auto make = [&] {
     planner::Decision decision = decide(from, from_layout, to, to_layout, device.info());
     return planner::plan_of(std::move(decision), planner::PointerCheck(tensors), tensors, {},
                             device);
-  });
-  planner::run_call(plan, tensors, {}, nullptr, stream);
+  };
+  planner::run_call(planner::recent_plan(what, tensors, device, make), tensors, {}, nullptr,
+                    stream);
 }
 
 }  // namespace heddle
