@@ -56,7 +56,7 @@ def operations(problem: argparse.Namespace) -> tuple[Operation, Operation]:
     )
 
 
-def measure(problem: argparse.Namespace, device: Any) -> dict[str, Any]:
+def measure(problem: argparse.Namespace, device: Any, compiled: bool) -> dict[str, Any]:
     def operands() -> list[Any]:
         dtype = TYPES[problem.dtype]
         scale = 1 if dtype.is_floating_point else 127
@@ -80,6 +80,9 @@ def measure(problem: argparse.Namespace, device: Any) -> dict[str, Any]:
         moved_bytes = read_bytes + expected.nbytes // 4 * copies[0][0].itemsize
         l2_bytes = torch.cuda.get_device_properties(device).L2_cache_size
         copies += [operands() for _ in range(min(2 * l2_bytes // moved_bytes, 511))]
+        if compiled:
+            torch.compiler.reset()
+            theirs = torch.compile(theirs, dynamic=False)
         theirs(copies[0])  # so that it sets nothing up while it is captured
         time_us, baseline_us = median_times_us([ours, theirs], copies, moved_bytes / 3e6 + 1.5)
         result |= {"time_us": time_us, "baseline_us": baseline_us, "speedup": baseline_us / time_us}
@@ -89,14 +92,16 @@ def measure(problem: argparse.Namespace, device: Any) -> dict[str, Any]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", type=Path, metavar="SUITE")
+    parser.add_argument("--compile", action="store_true", help="time torch.compile, not eager")
+    options = parser.parse_args()
     status = 0
     try:
-        suites = [(path, read_lines(path, parse_line)) for path in parser.parse_args().suites]
+        suites = [(path, read_lines(path, parse_line)) for path in options.suites]
         device = device_for_timing()
         for path, problems in suites:
             speedups = []
             for problem in problems:
-                print(json.dumps(result := measure(problem, device)), flush=True)
+                print(json.dumps(result := measure(problem, device, options.compile)), flush=True)
                 status = max(status, int(not result["correct"]))
                 speedups += [result["speedup"]] if "speedup" in result else []
             if speedups:

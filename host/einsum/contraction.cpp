@@ -176,6 +176,11 @@ class Contraction {
       us += mapping.copied.at(i) ? 2 + 2 * bytes / bytes_per_us
             : scattered          ? 16 * bytes / bytes_per_us
                                  : 0;
+      // Nor of output rows that are shorter than a cache line.
+      const int inner = tensor.rank - (tensor.strides.at(tensor.rank - 1) == 1 ? 1 : 2);
+      const double row_bytes = static_cast<double>(tensor.extents.at(inner)) * size_of(tensor.type);
+      if (i == 2 && !mapping.copied[2] && !scattered && row_bytes < 128)
+        us += 80 / std::max(row_bytes, 32.0) * bytes / bytes_per_us;
     }
     return us;
   }

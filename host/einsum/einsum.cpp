@@ -169,6 +169,7 @@ Decision decide(const EinsumProblem& problem, const DeviceInfo& device) {
 
   Steps steps(expression.extents, device);
   std::vector<Labelled> operands;
+  operands.reserve(problem.operands.size());
   for (std::size_t i = 0; i < problem.operands.size(); ++i)
     operands.push_back(labelled(problem.operands[i], expression.inputs[i], slot_of(i)));
   const Labelled out = labelled(problem.out, expression.output, Slot::c);

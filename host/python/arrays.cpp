@@ -109,7 +109,7 @@ void Arrays::run(Stream stream, const std::function<const Plan&()>& find_plan,
   nb::object workspace;
   const auto enqueue = [&] {
     // A copy, since allocating may run Python code that calls heddle and displaces the plan.
-    const Plan plan = find_plan();
+    const Plan plan = find_plan();  // NOLINT(performance-unnecessary-copy-initialization)
     void* scratch = nullptr;
     if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
       const nb::gil_scoped_acquire locked;

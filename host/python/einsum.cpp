@@ -44,7 +44,7 @@ nb::object finished(nb::object result, nb::handle out) {
 nb::object contracted(std::string_view expression, const nb::args& operands, nb::handle out,
                       nb::handle out_dtype, double alpha, double beta,
                       std::optional<std::string_view> activation) {
-  if (operands.size() == 0 || operands.size() > EinsumProblem::max_operands)
+  if (const std::size_t count = operands.size(); count == 0 || count > EinsumProblem::max_operands)
     throw Error(fmt::format("einsum takes from 1 to {} operands, not {}",
                             EinsumProblem::max_operands, operands.size()));
   if (out.is_none() && beta != 0) throw Error("beta scales the old values of out, so pass out");

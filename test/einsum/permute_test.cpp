@@ -33,7 +33,8 @@ EinsumProblem random_permute(DataType from, DataType to, i64 most_elements, Rand
   std::vector<i64> extents, permuted;
   for (i64 elements = 1; extents.size() < 7;) {
     const i64 extent = random.among({1, 2, 3, 4, 8, 15, 16, 24, 48, 75, 130, 256});
-    if ((elements *= extent) > most_elements) break;
+    elements *= extent;
+    if (elements > most_elements) break;
     extents.push_back(extent);
   }
   std::string labels(extents.size(), ' ');

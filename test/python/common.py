@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import unittest
 from typing import Any
 
@@ -27,7 +28,7 @@ def exact(array: Any) -> np.ndarray:
 
 class ArrayTest(unittest.TestCase):
     def setUp(self) -> None:
-        self.rng = np.random.default_rng(7)
+        self.rng = np.random.default_rng(7 + int(os.environ.get("HEDDLE_TEST_SEED", "0")))
 
     def random(self, *shape: int, dtype: Any = np.float16) -> np.ndarray:
         return np.asarray(self.rng.uniform(-1, 1, shape)).astype(dtype)
