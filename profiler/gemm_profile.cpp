@@ -28,7 +28,6 @@ class GemmProfile final : public Profile {
   Result run() const override {
     const Settings& settings = job().settings;
     Device& device = device_of(settings);
-    Result result = planned_result();
     reference::Trial trial(device, shape_, job().gemm.group_sizes());
     constexpr double slow_to_emulate = 1e10;
     if (device_info().target.emulated && trial.products().flops() > slow_to_emulate) {
@@ -38,7 +37,7 @@ class GemmProfile final : public Profile {
     }
     const Plan planned = plan(
         trial.problem(), settings.tune ? tuned(trial.problem(), device) : job().gemm.plan, device);
-    result.kernel = planned.choice();
+    Result result = result_of(planned.choice());
     const reference::Verdict verdict = tuner::judge(trial, planned);
     result.verdict = verdict;
 
@@ -56,14 +55,25 @@ class GemmProfile final : public Profile {
   }
 
  private:
-  Result planned_result() const override {
-    constexpr std::size_t explained = 8;
-    Result result{to_string(job().gemm), device_info().target, choice_};
-    if (job().settings.explain) {
-      result.explanation = candidates(shape_, job().gemm.plan, device_info());
-      result.explanation.resize(std::min(explained, result.explanation.size()));
-    }
+  Result planned_result() const override { return result_of(choice_); }
+
+  Result result_of(const std::string& choice) const {
+    Result result{to_string(job().gemm), device_info().target, choice};
+    if (job().settings.explain) result.explanation = explained(choice);
     return result;
+  }
+
+  std::vector<Candidate> explained(const std::string& choice) const {
+    constexpr std::size_t listed = 8;
+    std::vector<Candidate> all = candidates(shape_, job().gemm.plan, device_info());
+    const char* why = !job().gemm.plan.choice.empty() ? "chosen by --choice"
+                      : all.front().choice == choice
+                          ? "chosen as the cheapest of the few kernels that run without tuning"
+                          : "chosen by tuning";
+    std::ranges::stable_partition(all, [&](const Candidate& c) { return c.choice == choice; });
+    all.front().reason = fmt::format("{}; {}", why, all.front().reason);
+    all.resize(std::min(listed, all.size()));
+    return all;
   }
 
   PlanOptions tuned(const GemmProblem& problem, Device& device) const {

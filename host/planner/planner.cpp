@@ -71,8 +71,11 @@ Decision decide(const GemmProblem& problem, const PlanOptions& options, const De
   auto chosen = wanted.empty() ? nullptr : method_named(wanted, pieces.front(), options, device);
   if (!chosen) {
     if (!options.choice.empty())
-      throw Error(fmt::format("\"{}\" is not among this GEMM's candidates on {}", options.choice,
-                              to_string(device.target)));
+      throw Error(fmt::format("\"{}\" is not among this GEMM's candidates on {}{}", options.choice,
+                              to_string(device.target),
+                              options.tile || options.atom != AtomKind::automatic
+                                  ? ", given the forced tile or atom"
+                                  : ""));
     chosen = std::move(methods_for(pieces.front(), options, device, Breadth::staples).front());
   }
   Decision decision{chosen->name(), {}};

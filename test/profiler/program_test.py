@@ -86,6 +86,18 @@ class ProgramTest(unittest.TestCase):
         (entry,) = json.loads((self.folder / "tuning.json").read_text())["entries"]
         self.assertEqual(entry["choice"], json.loads(result.stdout)["kernel"])
 
+    def test_the_explanation_starts_with_what_runs_and_why(self) -> None:
+        first, second, *_ = json.loads(self.profile(f"{GEMM} --json --explain").stdout)[
+            "candidates"
+        ]
+        self.assertIn("chosen as the cheapest", first["reason"])
+        self.profile(f"{GEMM} --tune --tune-limit 1")
+        path = self.folder / "tuning.json"
+        path.write_text(path.read_text().replace(first["choice"], second["choice"]))
+        tuned = json.loads(self.profile(f"{GEMM} --json --explain").stdout)["candidates"][0]
+        self.assertEqual(tuned["choice"], second["choice"])
+        self.assertIn("chosen by tuning", tuned["reason"])
+
     @unittest.skipUnless("HEDDLE_NVCC" in os.environ, "needs the CUDA toolkit")
     def test_emit_needs_neither_the_gpu_nor_its_memory(self) -> None:
         huge = "gemm --m 524288 --n 524288 --k 4096"
