@@ -160,8 +160,7 @@ class Model {
     // It also takes as long for a short row as for one of 128 bytes.
     const double short_rows =
         kernel_.format.b_k_major ? 0 : tile_.k * std::max(0.0, 1 - tile_.n / 64.0);
-    return bytes / (kernel_.in_terms() ? 100 : 100) +
-           (kernel_.specialised() ? absent / 25 + 1.7 * short_rows : 0);
+    return bytes / 100 + (kernel_.specialised() ? absent / 25 + 1.7 * short_rows : 0);
   }
 
   /// A load's round trip, over the loads in flight.
