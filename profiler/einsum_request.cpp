@@ -3,15 +3,10 @@
 #include "einsum/expression.hpp"
 #include "permute/shapes.hpp"
 #include "request.hpp"
+#include "values.hpp"
 
 namespace heddle::profiler {
 namespace {
-
-std::string joined(const std::vector<int>& values) {
-  std::string text;
-  for (const int value : values) text += fmt::format("{}{}", text.empty() ? "" : ",", value);
-  return text;
-}
 
 void add_permute(const EinsumRequest& request, EinsumProblem& problem) {
   const Tensor& from = problem.operands.emplace_back(

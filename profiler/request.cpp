@@ -10,6 +10,7 @@
 #include "reference/scratch.hpp"
 #include "types/activation_name.hpp"
 #include "types/extents.hpp"
+#include "values.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -165,9 +166,7 @@ std::string to_string(const GemmRequest& request) {
     if (value) option(true, name, *value);
   };
   const auto list = [&option](std::string_view name, const std::vector<int>& values) {
-    std::string joined;
-    for (const int value : values) joined += fmt::format("{}{}", joined.empty() ? "" : ",", value);
-    option(!values.empty(), name, joined);
+    option(!values.empty(), name, joined(values));
   };
   const GemmOptions& options = request.options;
   const DataType out = request.out_dtype.value_or(product_type(input_type(request)));

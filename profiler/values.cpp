@@ -92,4 +92,10 @@ std::string parse_layout(std::string_view text) {
   return std::string(names[index_of_name("layout", text, names)]);
 }
 
+std::string joined(const std::vector<int>& values) {
+  std::string text;
+  for (const int value : values) text += fmt::format("{}{}", text.empty() ? "" : ",", value);
+  return text;
+}
+
 }  // namespace heddle::profiler

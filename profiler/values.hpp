@@ -25,4 +25,7 @@ std::string parse_gemm_type(std::string_view text);
 std::string parse_zero_points(std::string_view text);
 std::string parse_layout(std::string_view text);
 
+/// With commas, as `parse_sizes` reads them.
+std::string joined(const std::vector<int>& values);
+
 }  // namespace heddle::profiler

@@ -12,6 +12,7 @@
 #include "planner/format_check.hpp"
 #include "planner/problem_check.hpp"
 #include "planner/recent_plans.hpp"
+#include "types/extents.hpp"
 
 namespace heddle {
 namespace planner {
@@ -145,8 +146,7 @@ void check_output(const EinsumProblem& problem, const Expression& expression) {
   const DataType input = problem.operands[0].type;
   check_layout(out, "the output");
   const Tensor result = result_of(expression, input);
-  if (!std::ranges::equal(std::span(out.extents).first(out.rank),
-                          std::span(result.extents).first(result.rank)))
+  if (!std::ranges::equal(extents_of(out), extents_of(result)))
     throw Error(fmt::format("the output is {}, but the expression gives {}", to_string(out),
                             to_string(result)));
   const bool has_epilogue = problem.beta != 0 || problem.activation != Activation::none;
@@ -156,8 +156,7 @@ void check_output(const EinsumProblem& problem, const Expression& expression) {
                             name_of(out.type), name_of(input), output_types(input)));
   if (out.type == DataType::i32 && !only_moves(expression) && (has_epilogue || problem.alpha != 1))
     throw Error("an output of i32 holds the exact sums, and takes no alpha, beta or activation");
-  if (overlaps_itself(footprint_of(out)))
-    throw Error("the output overlaps itself: two of its indices name one element");
+  check_no_self_overlap(out, "the output");
 }
 
 }  // namespace

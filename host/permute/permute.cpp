@@ -10,6 +10,7 @@
 #include "planner/planner.hpp"
 #include "planner/problem_check.hpp"
 #include "planner/recent_plans.hpp"
+#include "types/extents.hpp"
 #include "types/names.hpp"
 
 namespace heddle {
@@ -26,8 +27,7 @@ Copy checked_copy(const Tensor& from, const Tensor& to) {
   planner::check_layout(to, "the output");
   planner::check_copyable(from.type);
   planner::check_copyable(to.type);
-  if (overlaps_itself(planner::footprint_of(to)))
-    throw Error("the output overlaps itself: two of its indices name one element");
+  planner::check_no_self_overlap(to, "the output");
   return {{{Slot::a}, from.type, planner::alignment_of(from.data)},
           {{Slot::c}, to.type, planner::alignment_of(to.data)}};
 }
@@ -36,8 +36,7 @@ planner::Decision decide(const PermuteProblem& problem, const DeviceInfo& device
   const Tensor& to = problem.to;
   Copy copy = checked_copy(problem.from, to);
   const Tensor from = permuted(problem.from, problem.order);
-  if (!std::ranges::equal(std::span(from.extents).first(from.rank),
-                          std::span(to.extents).first(to.rank)))
+  if (!std::ranges::equal(extents_of(from), extents_of(to)))
     throw Error(fmt::format("the output is {}, but the permuted input is {}", to_string(to),
                             to_string(from)));
   copy.scale = problem.scale;

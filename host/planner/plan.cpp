@@ -21,7 +21,7 @@ struct Plan::State {
   Scales planned_scales;
   BySlot<bool> present{};
 
-  void run(const GemmPointers& given, Scales scales, void* workspace, Stream stream) const;
+  void run(const BySlot<const void*>& given, Scales scales, void* workspace, Stream stream) const;
 };
 
 namespace {
@@ -46,13 +46,12 @@ void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers
 
 }  // namespace
 
-void Plan::State::run(const GemmPointers& given, Scales scales, void* workspace,
+void Plan::State::run(const BySlot<const void*>& given, Scales scales, void* workspace,
                       Stream stream) const {
   const auto& [launches, workspace_bytes] = decision.list;
-  const BySlot<const void*> own = by_slot(given);
   SlotPointers pointers{};
   for (int slot = 0; slot < tensor_slots; ++slot)
-    pointers[slot] = own[slot] != nullptr ? own[slot] : planned[slot];
+    pointers[slot] = given[slot] != nullptr ? given[slot] : planned[slot];
   pointers.back() = workspace;
   check(pointers, workspace == nullptr ? 0 : workspace_bytes, *device);
 
@@ -79,15 +78,15 @@ void Plan::run(const GemmPointers& pointers, void* workspace, Stream stream) con
       throw Error(fmt::format("the run has another packed {}, so it needs {} too",
                               slot_names[whole], slot_names[part]));
   }
-  state_->run(pointers, state_->planned_scales, workspace, stream);
+  state_->run(given, state_->planned_scales, workspace, stream);
 }
 
 void planner::run_call(const Plan& plan, const BySlot<const Tensor*>& tensors, Scales scales,
                        void* workspace, Stream stream) {
-  BySlot<void*> data{};
+  BySlot<const void*> data{};
   for (const Slot slot : all_slots)
     data[slot] = tensors[slot] == nullptr ? nullptr : tensors[slot]->data;
-  plan.state().run(pointers_from(data), scales, workspace, stream);
+  plan.state().run(data, scales, workspace, stream);
 }
 
 std::size_t Plan::workspace_bytes() const { return state_->decision.list.workspace_bytes; }

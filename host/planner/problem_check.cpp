@@ -122,6 +122,11 @@ void check_layout(const Tensor& tensor, const char* name) {
         fmt::format("{} is {}, and has or spans more than 2^56 elements", name, to_string(tensor)));
 }
 
+void check_no_self_overlap(const Tensor& tensor, const char* name) {
+  if (overlaps_itself(footprint_of(tensor)))
+    throw Error(fmt::format("{} overlaps itself: two of its indices name one element", name));
+}
+
 void check_shapes(const GemmProblem& problem) {
   const auto tensors = tensors_of(problem);
   for (int slot = 0; slot < tensor_slots; ++slot)
@@ -149,8 +154,7 @@ void check_shapes(const GemmProblem& problem) {
   check_terms(problem);
   if (const i64 k = std::max(from_end(a, 1), from_end(b, 2)); k > max_extent)
     throw Error(fmt::format("k is {}; the limit is {}", k, max_extent));
-  if (overlaps_itself(footprint_of(c)))
-    throw Error("c overlaps itself: two of its indices name one element");
+  check_no_self_overlap(c, "c");
 }
 
 }  // namespace heddle::planner

@@ -9,5 +9,6 @@ namespace heddle::planner {
 void check_shapes(const GemmProblem& problem);
 /// Its rank, extents and span are within the limits.
 void check_layout(const Tensor& tensor, const char* name);
+void check_no_self_overlap(const Tensor& tensor, const char* name);
 
 }  // namespace heddle::planner

@@ -122,4 +122,13 @@ void Arrays::run(Stream stream, const std::function<const Plan&()>& find_plan,
   run(stream, std::cref(enqueue));
 }
 
+void require_out_for_beta(nb::handle out, double beta) {
+  if (out.is_none() && beta != 0) throw Error("beta scales the old values of out, so pass out");
+}
+
+nb::object finished(nb::object result, nb::handle out) {
+  if (!out.is_none()) framework_of(result, "out").note_write(result);
+  return result;
+}
+
 }  // namespace heddle::python

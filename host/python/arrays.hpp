@@ -50,4 +50,8 @@ class Arrays {
   int owner_count_ = 0;
 };
 
+void require_out_for_beta(nb::handle out, double beta);
+/// Tells the library of a write to the caller's `out`, and returns the result.
+nb::object finished(nb::object result, nb::handle out);
+
 }  // namespace heddle::python

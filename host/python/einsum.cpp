@@ -9,6 +9,7 @@
 #include "permute/shapes.hpp"
 #include "python/arrays.hpp"
 #include "types/activation_name.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::python {
 namespace {
@@ -36,18 +37,13 @@ DataType type_or(nb::handle dtype, DataType otherwise) {
       fmt::format("out_dtype is {}, which heddle cannot write", dtype_name(dtype)).c_str());
 }
 
-nb::object finished(nb::object result, nb::handle out) {
-  if (!out.is_none()) framework_of(result, "out").note_write(result);
-  return result;
-}
-
 nb::object contracted(std::string_view expression, const nb::args& operands, nb::handle out,
                       nb::handle out_dtype, double alpha, double beta,
                       std::optional<std::string_view> activation) {
   if (const std::size_t count = operands.size(); count == 0 || count > EinsumProblem::max_operands)
     throw Error(fmt::format("einsum takes from 1 to {} operands, not {}",
                             EinsumProblem::max_operands, operands.size()));
-  if (out.is_none() && beta != 0) throw Error("beta scales the old values of out, so pass out");
+  require_out_for_beta(out, beta);
   Arrays arrays(operands[0], "operand 0");
   EinsumProblem problem{std::string(expression),
                         {arrays.first()},
@@ -58,8 +54,8 @@ nb::object contracted(std::string_view expression, const nb::args& operands, nb:
   for (std::size_t i = 1; i < operands.size(); ++i)
     problem.operands.push_back(arrays.input(operands[i], fmt::format("operand {}", i).c_str()));
   const Tensor shape = einsum_result(expression, problem.operands);
-  auto [result, tensor] = arrays.output(out, std::span(shape.extents).first(shape.rank),
-                                        type_or(out_dtype, shape.type), !out_dtype.is_none());
+  auto [result, tensor] =
+      arrays.output(out, extents_of(shape), type_or(out_dtype, shape.type), !out_dtype.is_none());
   problem.out = tensor;
   Device& device = arrays.device();
   arrays.run(arrays.stream(),
@@ -76,8 +72,8 @@ nb::object permuted_array(nb::handle x, std::vector<int> order, nb::handle out,
   Tensor logical = arrays.first();
   if (arrays.opaque()) logical.rank = nb::cast<int>(x.attr("ndim"));
   const Tensor shape = permuted(logical, order);
-  auto [result, tensor] = arrays.output(out, std::span(shape.extents).first(shape.rank),
-                                        type_or(out_dtype, shape.type), !out_dtype.is_none());
+  auto [result, tensor] =
+      arrays.output(out, extents_of(shape), type_or(out_dtype, shape.type), !out_dtype.is_none());
   for (int& d : order) d += d < 0 ? logical.rank : 0;
   if (logical.rank < arrays.first().rank) order.push_back(logical.rank);
   const PermuteProblem problem{arrays.first(), tensor, std::move(order), scale};

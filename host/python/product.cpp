@@ -14,6 +14,7 @@
 #include "python/packing.hpp"
 #include "python/result_shape.hpp"
 #include "types/activation_name.hpp"
+#include "types/extents.hpp"
 #include "types/slots.hpp"
 
 namespace heddle::python {
@@ -89,7 +90,7 @@ class Call : public Arrays {
   /// One value of any shape counts as a vector.
   Tensor vector_or_single(nb::handle object, const char* name) {
     const Tensor tensor = input(object, name);
-    const auto extents = std::span(tensor.extents).first(tensor.rank);
+    const auto extents = extents_of(tensor);
     return std::ranges::count(extents, 1) == tensor.rank ? Tensor(tensor.data, tensor.type, {1})
                                                          : require_vector(tensor, name);
   }
@@ -108,8 +109,7 @@ class Call : public Arrays {
   /// Sets the problem's c to `out`, or to a new array, and returns that.
   nb::object result(const ResultShape& shape, const Keywords& keywords) {
     const bool typed = !keywords.out_dtype.is_none();
-    if (keywords.out.is_none() && keywords.beta != 0)
-      throw Error("beta scales the old values of out, so pass out");
+    require_out_for_beta(keywords.out, keywords.beta);
     const DataType type =
         typed ? parse_out_dtype(keywords.out_dtype, problem.a.type) : product_type(problem.a.type);
     auto [array, tensor] = output(keywords.out, shape.extents(), type, typed);
@@ -222,12 +222,8 @@ nb::object multiply(nb::handle a, nb::handle b, nb::handle group_sizes, const Ke
 
   nb::object result = call.result(shape, keywords);
   call.multiply();
-  if (!keywords.out.is_none()) {
-    framework_of(result, "out").note_write(result);
-  } else if (shape.extents().empty()) {
-    return call.framework().scalar(result);
-  }
-  return result;
+  return keywords.out.is_none() && shape.extents().empty() ? call.framework().scalar(result)
+                                                           : finished(result, keywords.out);
 }
 
 }  // namespace heddle::python

@@ -11,10 +11,6 @@
 namespace heddle::python {
 namespace {
 
-std::span<const std::int64_t> extents_of(const Tensor& tensor) {
-  return std::span(tensor.extents).first(tensor.rank);
-}
-
 void insert_unit_dimension(Tensor& tensor, int index) {
   for (int d = tensor.rank++; d > index; --d) {
     tensor.extents.at(d) = tensor.extents.at(d - 1);

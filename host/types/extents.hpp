@@ -1,9 +1,13 @@
-// A tensor's extents, counted from the last as broadcasting aligns them.
+// A tensor's extents, whole or counted from the last as broadcasting aligns them.
 #pragma once
 
 #include "heddle/tensor.hpp"
 
 namespace heddle {
+
+inline std::span<const std::int64_t> extents_of(const Tensor& tensor) {
+  return std::span(tensor.extents).first(tensor.rank);
+}
 
 /// The last extent is at place 1, and those before the first are 1.
 inline std::int64_t from_end(const Tensor& tensor, int place) {

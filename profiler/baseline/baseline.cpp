@@ -157,7 +157,7 @@ std::optional<GemmProblem> unpacked(GemmProblem problem) {
     like.extents.at(like.rank - place) = k;
     const bool transposed = like.strides.at(like.rank - 1) != 1;
     if (transposed) like = like.transposed();
-    const Tensor packed(nullptr, type, std::span(like.extents).first(like.rank));
+    const Tensor packed(nullptr, type, extents_of(like));
     return transposed ? packed.transposed() : packed;
   };
   if (options.a_metadata.present()) {
