@@ -61,6 +61,27 @@ void add_settings(CLI::App& app, Settings& settings) {
              into(settings.emit, parse_name));
 }
 
+template <class Request>
+void add_epilogue(CLI::App& app, Request& request) {
+  add_reader(app, "--alpha", "X", "Factor of the product",
+             into(request.options.alpha, parse_finite));
+  add_reader(app, "--beta", "X", "Factor of the old output",
+             into(request.options.beta, parse_finite));
+  app.add_flag("--scale", request.scale, "Multiply each column or channel by a value");
+  app.add_flag("--bias", request.bias, "Add a value to each column or channel");
+  add_reader(app, "--activation", "F", "relu, relu6, gelu, gelu_tanh or silu",
+             into(request.options.activation, parse_activation));
+  app.add_flag("--residual", request.residual, "Add a tensor after the activation");
+}
+
+void add_plan(CLI::App& app, PlanOptions& plan) {
+  add_reader(app, "--tile", "MxNxK", "Force a tile", into(plan.tile, parse_tile));
+  add_reader(app, "--atom", "A", "Force dlops, mma, wgmma, mfma or wmma",
+             into(plan.atom, parse_atom));
+  add_reader(app, "--choice", "NAME", "Force a plan that --explain names",
+             into(plan.choice, parse_name));
+}
+
 void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   CLI::App& app = *parent.add_subcommand("gemm", "Check and time one matrix product");
   add_reader(app, "--m", "M", "Rows of C", into(gemm.m, parse_count));
@@ -87,15 +108,9 @@ void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   add_reader(app, "--ldc", "L", "The same of C", into(gemm.ldc, parse_count));
   add_reader(app, "--offset", "E", "Elements from an aligned address to each pointer",
              into(gemm.offset, parse_count));
-  add_reader(app, "--alpha", "X", "Factor of the product", into(gemm.options.alpha, parse_finite));
-  add_reader(app, "--beta", "X", "Factor of the old C", into(gemm.options.beta, parse_finite));
-  app.add_flag("--scale", gemm.scale, "Multiply each column by a value");
+  add_epilogue(app, gemm);
   app.add_flag("--row-scale", gemm.row_scale, "Multiply each row by a value");
-  app.add_flag("--bias", gemm.bias, "Add a value to each column");
   app.add_flag("--row-bias", gemm.row_bias, "Add a value to each row");
-  add_reader(app, "--activation", "F", "relu, relu6, gelu, gelu_tanh or silu",
-             into(gemm.options.activation, parse_activation));
-  app.add_flag("--residual", gemm.residual, "Add a matrix after the activation");
   app.add_flag("--sparse", gemm.sparse, "A is 2:4 sparse");
   app.add_flag("--block-scales", gemm.block_scales,
                "fp8 has scales for 1x128 of A and 128x128 of B");
@@ -108,11 +123,37 @@ void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   app.add_flag("--f16-sums", gemm.options.f16_sums, "Allow sums in f16");
   app.add_flag("--flush-subnormals", gemm.options.flush_subnormals,
                "Allow subnormal inputs to count as zero");
-  add_reader(app, "--tile", "MxNxK", "Force a tile", into(gemm.plan.tile, parse_tile));
-  add_reader(app, "--atom", "A", "Force dlops, mma, wgmma, mfma or wmma",
-             into(gemm.plan.atom, parse_atom));
-  add_reader(app, "--choice", "NAME", "Force a plan that --explain names",
-             into(gemm.plan.choice, parse_name));
+  add_plan(app, gemm.plan);
+}
+
+void add_conv(CLI::App& parent, std::optional<ConvRequest>& slot, ConvRequest& conv) {
+  CLI::App& app = *parent.add_subcommand("conv", "Check and time one convolution");
+  const auto add_sizes = [&](const char* name, const char* placeholder, const char* help,
+                             std::vector<int>& sizes) {
+    return add_reader(app, name, placeholder, help, into(sizes, parse_sizes));
+  };
+  add_sizes("--input", "N,C,H,W", "The images, with one to three spatial sizes", conv.input)
+      ->required();
+  add_sizes("--filter", "K,R,S", "The number of filters, and their taps", conv.filter)->required();
+  add_sizes("--pad", "P,...", "Zeros at both ends of each axis", conv.pad);
+  add_sizes("--pad-after", "P,...", "Another number for the far ends", conv.pad_after);
+  add_sizes("--stride", "S,...", "Along each axis", conv.stride);
+  add_sizes("--dilation", "D,...", "Along each axis", conv.dilation);
+  add_reader(app, "--groups", "G", "Of channels and filters", [&](const std::string& text) {
+    const std::vector<int> values = parse_sizes(text);
+    if (values.size() != 1) throw Error("it takes one number");
+    conv.options.groups = values.front();
+  });
+  add_reader(app, "--pass", "P", "fwd (default), dgrad or wgrad", into(conv.pass, parse_pass));
+  add_reader(app, "--layout", "L", "nhwc (default), nchw, nchw4, nchw8, nchw16 or nchw32",
+             into(conv.layout, parse_name));
+  add_reader(app, "--dtype", "T", "f16 (default), bf16, f32, tf32, f64, i8 or u8",
+             into(conv.dtype, parse_data_type));
+  add_reader(app, "--out-dtype", "T", "Another type for the output",
+             into(conv.out_dtype, parse_data_type));
+  add_epilogue(app, conv);
+  add_plan(app, conv.plan);
+  app.callback([&] { slot = conv; });
 }
 
 void add_einsum_and_permute(CLI::App& parent, std::optional<EinsumRequest>& slot,
@@ -136,24 +177,28 @@ void add_einsum_and_permute(CLI::App& parent, std::optional<EinsumRequest>& slot
   }
 }
 
+/// What options are read into before it is known which command they belong to.
+struct Drafts {
+  EinsumRequest einsum;
+  ConvRequest conv;
+};
+
 /// The commands that both the command line and a suite's lines take.
-void add_operations(CLI::App& app, Job& job, EinsumRequest& einsum) {
+void add_operations(CLI::App& app, Job& job, Drafts& drafts) {
   app.fallthrough();
   app.require_subcommand(0, 1);
   add_settings(app, job.settings);
-  app.add_subcommand("conv")->group("")->preparse_callback([](std::size_t) {
-    throw Error("conv is not supported; the operations are gemm, einsum and permute");
-  });
   add_gemm(app, job.gemm);
-  add_einsum_and_permute(app, job.einsum, einsum);
+  add_conv(app, job.conv, drafts.conv);
+  add_einsum_and_permute(app, job.einsum, drafts.einsum);
 }
 
 Job parse_line(const SuiteLine& line, const Settings& settings) {
   Job job{.settings = settings, .origin = line.origin};
   CLI::App app;
   app.set_help_flag();
-  EinsumRequest einsum;
-  add_operations(app, job, einsum);
+  Drafts drafts;
+  add_operations(app, job, drafts);
   try {
     app.parse(line.text);
     if (app.get_subcommands().empty()) throw Error("the line names no operation, such as gemm");
@@ -171,8 +216,8 @@ Command parse_command(const std::vector<std::string>& arguments) {
   CLI::App app("Checks and times heddle's kernels. With no command it runs a short GEMM.",
                "heddle-profiler");
   app.footer("The options of heddle-profiler itself may also follow a command.");
-  EinsumRequest einsum;
-  add_operations(app, job, einsum);
+  Drafts drafts;
+  add_operations(app, job, drafts);
   CLI::App& suite = *app.add_subcommand("suite", "Run files that hold one command on each line");
   suite.add_option("FILE", files, "Suites")->required();
   const CLI::App& targets = *app.add_subcommand("targets", "List the targets and the GPUs present");

@@ -2,15 +2,12 @@
 #include "einsum/plans.hpp"
 #include "profile.hpp"
 #include "reference/einsum_trial.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::profiler {
 namespace {
 
-double bytes_in(const Tensor& tensor) {
-  double bytes = size_of(tensor.type);
-  for (int d = 0; d < tensor.rank; ++d) bytes *= static_cast<double>(tensor.extents.at(d));
-  return bytes;
-}
+double bytes_in(const Tensor& tensor) { return elements_in(tensor) * size_of(tensor.type); }
 
 class EinsumProfile final : public Profile {
  public:
@@ -21,7 +18,7 @@ class EinsumProfile final : public Profile {
         shape_(shape_of(request)),
         bytes_(bytes_in(shape_.out)) {
     if (job.settings.tune || job.settings.sweep > 0 || job.settings.explain)
-      throw Error("--tune, --sweep and --explain serve only gemm");
+      throw Error("--tune, --sweep and --explain do not serve einsum and permute");
     for (const Tensor& operand : shape_.operands) bytes_ += bytes_in(operand);
     planner::Decision decision = planner::decide(shape_, device_info());
     choice_ = decision.choice;
@@ -58,10 +55,7 @@ class EinsumProfile final : public Profile {
                  Result& result) const {
     const double floor_us = tuner::h100_floor_us(problem.operands[0].type, flops(), bytes_);
     const tuner::Stopwatch stopwatch(device, planner::slots_of(problem), bytes_, floor_us,
-                                     [](Slot slot, const reference::Scratch& scratch) {
-                                       return scratch.pattern(reference::Data::random,
-                                                              static_cast<int>(slot));
-                                     });
+                                     tuner::random_pattern);
     std::vector<tuner::Contender> contenders{tuner::contender_for(plan, device)};
     if (job().settings.baseline && permutes_ && problem.out.type == problem.operands[0].type) {
       result.baseline = "a copy of the same bytes";

@@ -59,21 +59,10 @@ class GemmProfile final : public Profile {
 
   Result result_of(const std::string& choice) const {
     Result result{to_string(job().gemm), device_info().target, choice};
-    if (job().settings.explain) result.explanation = explained(choice);
+    if (job().settings.explain)
+      result.explanation =
+          explained(candidates(shape_, job().gemm.plan, device_info()), choice, job().gemm.plan);
     return result;
-  }
-
-  std::vector<Candidate> explained(const std::string& choice) const {
-    constexpr std::size_t listed = 8;
-    std::vector<Candidate> all = candidates(shape_, job().gemm.plan, device_info());
-    const char* why = !job().gemm.plan.choice.empty() ? "chosen by --choice"
-                      : all.front().choice == choice
-                          ? "chosen as the cheapest of the few kernels that run without tuning"
-                          : "chosen by tuning";
-    std::ranges::stable_partition(all, [&](const Candidate& c) { return c.choice == choice; });
-    all.front().reason = fmt::format("{}; {}", why, all.front().reason);
-    all.resize(std::min(listed, all.size()));
-    return all;
   }
 
   PlanOptions tuned(const GemmProblem& problem, Device& device) const {

@@ -55,6 +55,7 @@ Profiles plan_all(const std::vector<Job>& jobs, KernelSets& kernel_sets) {
   for (const Job& job : jobs) {
     try {
       profiles.push_back(job.einsum ? profile_einsum(job, *job.einsum, kernel_sets)
+                         : job.conv ? profile_conv(job, *job.conv, kernel_sets)
                                     : profile_gemm(job, kernel_sets));
     } catch (const Error& error) {
       throw Error(job.origin + error.what());

@@ -39,6 +39,19 @@ void show_progress(std::string_view step, std::size_t done, std::size_t total) {
   fmt::print(stderr, "{} {}/{}{}", step, done, total, terminal && done < total ? '\r' : '\n');
 }
 
+std::vector<Candidate> explained(std::vector<Candidate> all, const std::string& choice,
+                                 const PlanOptions& options) {
+  constexpr std::size_t listed = 8;
+  const char* why = !options.choice.empty() ? "chosen by --choice"
+                    : all.front().choice == choice
+                        ? "chosen as the cheapest of the few kernels that run without tuning"
+                        : "chosen by tuning";
+  std::ranges::stable_partition(all, [&](const Candidate& c) { return c.choice == choice; });
+  all.front().reason = fmt::format("{}; {}", why, all.front().reason);
+  all.resize(std::min(listed, all.size()));
+  return all;
+}
+
 Profile::Profile(const Job& job) : job_(job), device_info_(planned_device(job.settings)) {}
 
 tuner::KernelSet& Profile::adopt(std::vector<LaunchRecord> launches, double bytes,

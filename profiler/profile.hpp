@@ -19,6 +19,10 @@ void show_progress(std::string_view step, std::size_t done, std::size_t total);
 
 Device& device_of(const Settings& settings);
 
+/// The first few of all candidates, led by the chosen one with the reason for choosing it.
+std::vector<Candidate> explained(std::vector<Candidate> all, const std::string& choice,
+                                 const PlanOptions& options);
+
 class Profile {
  public:
   virtual ~Profile() = default;
@@ -53,6 +57,8 @@ class Profile {
 // Each plans the job, raising if it is a bad one, and adds its kernels to the sets. They run
 // nothing.
 std::unique_ptr<Profile> profile_gemm(const Job& job, KernelSets& kernel_sets);
+std::unique_ptr<Profile> profile_conv(const Job& job, const ConvRequest& request,
+                                      KernelSets& kernel_sets);
 std::unique_ptr<Profile> profile_einsum(const Job& job, const EinsumRequest& request,
                                         KernelSets& kernel_sets);
 

@@ -170,7 +170,6 @@ std::string to_string(const GemmRequest& request) {
   };
   const GemmOptions& options = request.options;
   const DataType out = request.out_dtype.value_or(product_type(input_type(request)));
-  const TileShape tile = request.plan.tile.value_or(TileShape{});
 
   number("m", request.m);
   list("group-m", request.group_m);
@@ -203,10 +202,15 @@ std::string to_string(const GemmRequest& request) {
   flag(options.fast_fp8_sums, "fast-fp8-sums");
   flag(options.f16_sums, "f16-sums");
   flag(options.flush_subnormals, "flush-subnormals");
-  option(request.plan.tile.has_value(), "tile", fmt::format("{}x{}x{}", tile.m, tile.n, tile.k));
-  option(request.plan.atom != AtomKind::automatic, "atom", name_of(request.plan.atom));
-  option(!request.plan.choice.empty(), "choice", request.plan.choice);
-  return text;
+  return text + to_string(request.plan);
+}
+
+std::string to_string(const PlanOptions& options) {
+  std::string text;
+  if (const auto tile = options.tile)
+    text += fmt::format(" --tile {}x{}x{}", tile->m, tile->n, tile->k);
+  if (options.atom != AtomKind::automatic) text += fmt::format(" --atom {}", name_of(options.atom));
+  return options.choice.empty() ? text : text + " --choice " + options.choice;
 }
 
 }  // namespace heddle::profiler

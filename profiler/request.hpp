@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "heddle/conv.hpp"
 #include "heddle/einsum.hpp"
 
 namespace heddle::profiler {
@@ -42,6 +43,27 @@ GemmProblem shape_of(const GemmRequest& request);
 /// The command line, with the options in one order and the defaults left out.
 std::string to_string(const GemmRequest& request);
 
+/// Its options, each after a space.
+std::string to_string(const PlanOptions& options);
+
+struct ConvRequest {
+  std::vector<int> input{}, filter{}, pad{}, pad_after{}, stride{}, dilation{};
+  ConvPass pass = ConvPass::forward;
+  std::string layout = "nhwc";
+  DataType dtype = DataType::f16;  ///< or tf32
+  std::optional<DataType> out_dtype{};
+  bool scale = false;
+  bool bias = false;
+  bool residual = false;
+  ConvOptions options{};  ///< all but its axes and tensors
+  PlanOptions plan{};
+};
+
+ConvPass parse_pass(std::string_view text);
+/// With packed tensors and no memory.
+ConvProblem shape_of(const ConvRequest& request);
+std::string to_string(const ConvRequest& request);
+
 /// An einsum, or if it has an order, a permute.
 struct EinsumRequest {
   std::string expression{};
@@ -71,8 +93,10 @@ struct Settings {
 struct Job {
   GemmRequest gemm{};
   Settings settings{};
-  std::string origin{};                   ///< "file:line: " for a line of a suite
-  std::optional<EinsumRequest> einsum{};  ///< in place of the GEMM
+  std::string origin{};  ///< "file:line: " for a line of a suite
+  // One of these may stand in place of the GEMM.
+  std::optional<EinsumRequest> einsum{};
+  std::optional<ConvRequest> conv{};
 };
 
 }  // namespace heddle::profiler

@@ -6,19 +6,16 @@ correct, 1 if one is wrong and 2 after a bad request.
 """
 
 import argparse
-import json
 import shlex
-import statistics
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
 from benchmarks import heddle
+from benchmarks.comparison import compare, more_copies, run_suites
 from benchmarks.operands import DTYPES
-from benchmarks.suite import BadRequest, LineParser, read_lines, sizes
-from benchmarks.timing import device_for_timing, median_times_us
+from benchmarks.suite import LineParser, sizes
 
 TYPES = DTYPES | {"f64": torch.float64, "i8": torch.int8}
 Operation = Callable[[list[Any]], Any]
@@ -78,42 +75,23 @@ def measure(problem: argparse.Namespace, device: Any, compiled: bool) -> dict[st
     if device.type == "cuda" and result["correct"]:
         read_bytes = sum(x.nbytes for x in copies[0])
         moved_bytes = read_bytes + expected.nbytes // 4 * copies[0][0].itemsize
-        l2_bytes = torch.cuda.get_device_properties(device).L2_cache_size
-        copies += [operands() for _ in range(min(2 * l2_bytes // moved_bytes, 511))]
+        copies += [operands() for _ in range(more_copies(device, moved_bytes))]
         if compiled:
             torch.compiler.reset()
             theirs = torch.compile(theirs, dynamic=False)
         theirs(copies[0])  # so that it sets nothing up while it is captured
-        time_us, baseline_us = median_times_us([ours, theirs], copies, moved_bytes / 3e6 + 1.5)
-        result |= {"time_us": time_us, "baseline_us": baseline_us, "speedup": baseline_us / time_us}
+        result |= compare(ours, theirs, copies, moved_bytes / 3e6 + 1.5)
     return result
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="+", type=Path, metavar="SUITE")
     parser.add_argument("--compile", action="store_true", help="time torch.compile, not eager")
-    options = parser.parse_args()
-    status = 0
-    try:
-        suites = [(path, read_lines(path, parse_line)) for path in options.suites]
-        device = device_for_timing()
-        for path, problems in suites:
-            speedups = []
-            for problem in problems:
-                print(json.dumps(result := measure(problem, device, options.compile)), flush=True)
-                status = max(status, int(not result["correct"]))
-                speedups += [result["speedup"]] if "speedup" in result else []
-            if speedups:
-                mean = statistics.geometric_mean(speedups)
-                print(
-                    f"{path}: geometric mean {mean:.2f}x, worst {min(speedups):.2f}x",
-                    file=sys.stderr,
-                )
-    except (BadRequest, heddle.Error, TypeError) as error:
-        print(error, file=sys.stderr)
-        return 2
-    return status
+    return run_suites(
+        parser,
+        parse_line,
+        lambda problem, device, options: measure(problem, device, options.compile),
+    )
 
 
 if __name__ == "__main__":

@@ -38,10 +38,8 @@ Labelled Steps::allocated(Labelled tensor) {
   i64 last = 0;
   extent(tensor.labels());
   for (const auto& [label, stride] : tensor.strides) last += (extent(label) - 1) * stride;
-  tensor.placed.address = {Slot::workspace, kept_bytes_};
-  kept_bytes_ += round_up((std::max<i64>(last, 0) + 1) * size_of(tensor.placed.type), 256);
-  decision_.list.workspace_bytes =
-      std::max<std::size_t>(decision_.list.workspace_bytes, kept_bytes_);
+  tensor.placed.address =
+      keep(decision_.list, (std::max<i64>(last, 0) + 1) * size_of(tensor.placed.type));
   return tensor;
 }
 
@@ -72,8 +70,9 @@ void Steps::multiply(const GemmProblem& problem, const Placed& a, const Placed& 
   const auto relocate = [&](Address& address) {
     const Address base = address.slot == Slot::a   ? a.address
                          : address.slot == Slot::b ? b.address
-                         : address.slot == Slot::c ? c.address
-                                                   : Address{Slot::workspace, kept_bytes_};
+                         : address.slot == Slot::c
+                             ? c.address
+                             : Address{Slot::workspace, decision_.list.kept_bytes};
     address = {base.slot, base.offset + address.offset};
   };
   for (Launch& launch : step.list.launches) {
@@ -81,8 +80,8 @@ void Steps::multiply(const GemmProblem& problem, const Placed& a, const Placed& 
     for (MapHole& hole : launch.maps) relocate(hole.address);
     decision_.list.launches.push_back(std::move(launch));
   }
-  decision_.list.workspace_bytes =
-      std::max(decision_.list.workspace_bytes, kept_bytes_ + step.list.workspace_bytes);
+  decision_.list.workspace_bytes = std::max(decision_.list.workspace_bytes,
+                                            decision_.list.kept_bytes + step.list.workspace_bytes);
   name_step(step.choice);
 }
 

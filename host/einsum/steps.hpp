@@ -47,7 +47,6 @@ class Steps {
   std::map<Label, i64> extents_;
   const DeviceInfo& device_;
   Decision decision_;
-  i64 kept_bytes_ = 0;
 };
 
 }  // namespace heddle::planner

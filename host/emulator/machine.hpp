@@ -140,6 +140,7 @@ struct BoxCopy {
   Block* receiver;
   u32 offset;
   Mbarrier* barrier;
+  std::array<u16, 3> taps{};
 };
 
 struct Cluster {

@@ -1,4 +1,4 @@
-// Tiled TMA loads. The destination is unusable from the issue on, and is filled as late as can be.
+// TMA loads. The destination is unusable from the issue on, and is filled as late as can be.
 #include <algorithm>
 #include <cstring>
 
@@ -28,14 +28,44 @@ TiledMap open_map(const Thread& thread, const TensorMap* map, const int* corner,
   return tiled;
 }
 
+void check_im2col(const TiledMap& map, const TmaLoad& load) {
+  if (map.im2col != (load.taps != nullptr)) fault("the TMA load and its map differ in their mode");
+  for (int axis = 0; map.im2col && axis < map.rank - 2; ++axis) {
+    const int start = load.corner[axis + 1];
+    if (start < map.lower[axis] || start >= map.extents[axis + 1] + map.upper[axis])
+      fault("an im2col load starts at {}, outside the map's corners", start);
+    if (load.taps[axis] >> (16 / (map.rank - 2)) != 0)
+      fault("the im2col offset {} is too large for a map of rank {}", load.taps[axis], map.rank);
+  }
+}
+
+/// The coordinates of the box's row `index`.
+Corner row_of(const BoxCopy& copy, int index) {
+  const TiledMap& map = copy.map;
+  Corner at = copy.corner;
+  if (!map.im2col) {
+    for (int axis = 1; axis < map.rank; index /= map.box[axis++]) at[axis] += index % map.box[axis];
+    return at;
+  }
+  for (int axis = 1; axis < map.rank - 1; ++axis) {
+    const int lower = map.lower[axis - 1], step = map.steps[axis - 1];
+    const i64 places = (map.extents[axis] + map.upper[axis - 1] - lower + step - 1) / step,
+              place = (at[axis] - lower) / step + index;
+    at[axis] = static_cast<int>(lower + place % places * step + copy.taps[axis - 1]);
+    index = static_cast<int>(place / places);
+  }
+  at[map.rank - 1] += index;
+  return at;
+}
+
 /// Where the tensor's row starts that the box's row `index` lies in; null outside the extents.
 const char* source_row(const BoxCopy& copy, int index) {
   const TiledMap& map = copy.map;
   i64 offset = 0;
-  for (int axis = 1; axis < map.rank; index /= map.box[axis++]) {
-    const i64 coordinate = i64{copy.corner[axis]} + index % map.box[axis];
-    if (coordinate < 0 || coordinate >= map.extents[axis]) return nullptr;
-    offset += coordinate * map.stride_bytes[axis];
+  const Corner at = row_of(copy, index);
+  for (int axis = 1; axis < map.rank; ++axis) {
+    if (at[axis] < 0 || at[axis] >= map.extents[axis]) return nullptr;
+    offset += at[axis] * map.stride_bytes[axis];
   }
   return map.base + offset;
 }
@@ -83,6 +113,7 @@ void tma_prefetch(Thread& thread, const TensorMap* map, const int* corner, int r
 
 void tma_load(Thread& thread, const TmaLoad& load) {
   const TiledMap map = open_map(thread, load.map, load.corner, load.rank);
+  check_im2col(map, load);
   require_earlier_kernels(thread, "TMA load");
   const auto bytes = static_cast<int>(std::min<i64>(map.box_bytes(), INT32_MAX));
   const u32 offset = thread.block->shared.locate(load.shared, bytes, 128, "TMA load");
@@ -94,6 +125,7 @@ void tma_load(Thread& thread, const TmaLoad& load) {
     BoxCopy copy{map,       {},     &thread,
                  &receiver, offset, &find_mbarrier(thread, load.barrier, receiver)};
     std::copy_n(load.corner, load.rank, copy.corner.begin());
+    if (map.im2col) std::copy_n(load.taps, copy.taps.size(), copy.taps.begin());
     for_each_chunk(copy, 0, bytes, [&](int /*place*/, u32 chunk) {
       receiver.shared.mark(chunk, chunk_bytes, State::in_flight);
     });

@@ -11,6 +11,22 @@ void check_copyable(DataType type) {
     throw Error(fmt::format("a tensor of {} cannot be permuted", name_of(type)));
 }
 
+Copy reversed(Copy copy) {
+  std::swap(copy.from, copy.to);
+  for (CopyShape::Axis& axis : copy.axes) std::swap(axis.strides[0], axis.strides[1]);
+  return copy;
+}
+
+double copy_us(double bytes, const DeviceInfo& device) {
+  return 2 + bytes / (2.5e6 * device.processors / 132);
+}
+
+double estimate_us(const Copy& copy, const DeviceInfo& device) {
+  double bytes = size_of(copy.from.type) + size_of(copy.to.type);
+  for (const CopyShape::Axis& axis : copy.axes) bytes *= static_cast<double>(axis.extent);
+  return copy_us(bytes, device);
+}
+
 std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) {
   CopyShape shape{{size_of(copy.from.type), size_of(copy.to.type)},
                   {copy.from.alignment, copy.to.alignment}};

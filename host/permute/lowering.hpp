@@ -22,6 +22,12 @@ struct Copy {
   u64 filler = 0;
 };
 
+/// From `to` back to `from`.
+Copy reversed(Copy copy);
+/// The time of a copy that reads and writes so many bytes in all.
+double copy_us(double bytes, const DeviceInfo& device);
+double estimate_us(const Copy& copy, const DeviceInfo& device);
+
 /// Adds no launch for an empty one. Returns a name for the plan.
 std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list);
 

@@ -61,6 +61,17 @@ constexpr Kernel crowded_staples[] = {
     {{256, 64, 64}, 1, none, given},
     {{128, 128, 64}, 1, cluster, given}};
 
+// Convolutions often have few filters, and taps of few channels.
+constexpr Kernel window_staples[] = {
+    {{256, 64, 64}, 1, none, given},
+    {{256, 64, 32}, 1, none, given},
+    {{128, 128, 32}, 1, none, given},
+    {{256, 16, 64}, 1, none, given},
+    {{64, 256, 64}, 1, none, exchanged},
+    {{128, 256, 64}, 1, none, exchanged},
+    {{192, 64, 64}, 1, workspace, exchanged},
+    {{128, 256, 64}, 1, workspace, given}};
+
 constexpr Kernel widest_staple[] = {{{256, 256, 32}, 0, none, given}};
 constexpr Kernel other_staples[] = {
     {{128, 256, 64}, 0, none, given},
@@ -162,12 +173,14 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
     if (request.base.loader == LoaderKind::tma &&
         (operands.promotes() || operands.sum() == Number::f64))
       add(crowded_staples);
+    if (request.format.windowed && on_hopper_path(request.base)) add(window_staples);
     // Its sums leave too few registers for anything but a plain GEMM with MFMA.
     if (request.base.atom == AtomKind::mfma && request.base.grouping == Grouping::none)
       add(widest_staple);
     return menu;
   }
   add(every_kernel(request));
+  if (request.format.windowed && on_hopper_path(request.base) && !request.tile) add(window_staples);
   if (request.base.atom == AtomKind::mfma && request.base.mfma_side == 16) {
     MenuRequest wide = request;
     wide.base.mfma_side = 32;

@@ -12,11 +12,6 @@ namespace {
 
 constexpr double cycles_per_us = 2000;
 
-/// The time of work that overlaps. The higher the sharpness, the nearer it is to the longer.
-double overlapped(double first, double second, double sharpness) {
-  return std::pow(std::pow(first, sharpness) + std::pow(second, sharpness), 1 / sharpness);
-}
-
 class Model {
  public:
   Model(const TiledChoice& choice, const TiledTraffic& traffic, int processors)
@@ -85,7 +80,7 @@ class Model {
       const double scales = kernel_.is(Coding::block_scales)
                                 ? 200 + (kernel_.format.coding.b_block == 1 ? 10.0 * tile_.n : 0)
                                 : 0;
-      return own_strips_ * sums * (69 + 1.15 * tile_.n + scales);
+      return own_strips_ * sums * (69 + 1.15 * tile_.n + scales + (kernel_.splits_a() ? 125 : 0));
     }
     if (kernel_.unpacks_a()) return 320 + own_strips_ * unpacking_cycles() * 0.26;
     return kernel_.has_side_tile() ? 240 : 0;
@@ -100,8 +95,10 @@ class Model {
     if (config_.atom == AtomKind::wgmma) {
       // A warpgroup with no rows passes, and a narrow one is bound by reading shared memory.
       const double strips = std::ceil((kernel_.splits_in_cluster() ? tile_.m : rows_) / 64);
-      const double read_rows =
-          (kernel_.unpacks_a() ? 0 : 64) + tile_.n * (kernel_.is(Coding::sparse) ? 2 : 1);
+      const double read_rows = (kernel_.unpacks_a()  ? 0
+                                : kernel_.splits_a() ? 22
+                                                     : 64) +
+                               tile_.n * (kernel_.is(Coding::sparse) ? 2 : 1);
       const double each = depth * std::max(tile_.n / 32.0, 1.29 * read_rows / 64);
       if (exposed_cycles() == 0) return strips * each;
       const double warpgroups = std::min(strips, config_.waves.m / 4.0);
@@ -123,14 +120,15 @@ class Model {
   /// What the multiplying waves spend on loads of their own.
   double copy_cycles() const {
     if (kernel_.specialised()) return 0;
-    const auto cycles = [&](const OperandTile& tile) {
+    const auto cycles = [&](const OperandTile& tile, bool windowed) {
       const double per_vector = kernel_.unpacks_a()  ? 7.8
                                 : !tile.converted()  ? 6
                                 : kernel_.in_terms() ? 20.0
                                                      : 12;
-      return per_vector * tile.rows * tile.in_memory(tile_.k) / tile.align / 32;
+      return (per_vector + (windowed ? 4 : 0)) * tile.rows * tile.in_memory(tile_.k) / tile.align /
+             32;
     };
-    return cycles(kernel_.a()) + cycles(kernel_.b());
+    return cycles(kernel_.a(), traffic_.a_windowed) + cycles(kernel_.b(), traffic_.b_windowed);
   }
 
   /// Rows that do not start on a cache line touch two.
@@ -287,6 +285,10 @@ class Model {
 };
 
 }  // namespace
+
+double overlapped(double first, double second, double sharpness) {
+  return std::pow(std::pow(first, sharpness) + std::pow(second, sharpness), 1 / sharpness);
+}
 
 Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,
                   const DeviceInfo& device) {

@@ -17,6 +17,9 @@ struct Estimate {
   double repack_us = 0;
 };
 
+/// The time of work that overlaps. The higher the sharpness, the nearer it is to the longer.
+double overlapped(double first, double second, double sharpness);
+
 Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic, const DeviceInfo& device);
 std::string to_string(const Estimate& estimate);
 

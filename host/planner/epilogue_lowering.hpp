@@ -7,8 +7,11 @@
 namespace heddle::planner {
 
 inline EpilogueForm epilogue_form(const NormalGemm& g) {
-  const auto term = [](const Matrix& matrix) {
-    return matrix.present ? TermForm{true, matrix.number, matrix.unit()} : TermForm{};
+  const auto term = [&](const Matrix& matrix) {
+    const bool batched = &matrix != &g.residual && matrix.strides().batch_strides[0] != 0;
+    return matrix.present
+               ? TermForm{true, matrix.number, matrix.unit(), batched, matrix.window_form}
+               : TermForm{};
   };
   return {.scaled = g.options->alpha != 1,
           .column_scale = term(g.column_scale),

@@ -19,9 +19,9 @@ std::string text_of(UnitStride unit) {
 }
 
 std::string text_of(const TermForm& form) {
-  return form.present
-             ? fmt::format("{{true, {}, {}}}", planner::text_of(form.number), text_of(form.unit))
-             : "{}";
+  return form.present ? fmt::format("{{true, {}, {}, {}, {}}}", planner::text_of(form.number),
+                                    text_of(form.unit), form.batched, planner::text_of(form.window))
+                      : "{}";
 }
 
 }  // namespace
@@ -32,8 +32,16 @@ std::string_view name_of(LoaderKind loader) {
 
 std::string text_of(Number number) { return fmt::format("Number::{}", heddle::name_of(number)); }
 
+std::string text_of(const WindowForm& form) {
+  if (form.kind == WindowKind::none) return "{}";
+  return fmt::format("WindowForm{{WindowKind::{}, {}, {}}}",
+                     lookup(form.kind, {"none", "patches", "filters", "pixels"}), form.rank,
+                     form.transposed);
+}
+
 std::string text_of(const MatrixForm& form) {
-  return fmt::format("MatrixForm{{{}, {}}}", text_of(form.number), text_of(form.unit));
+  return fmt::format("MatrixForm{{{}, {}, {}, {}}}", text_of(form.number), text_of(form.unit),
+                     text_of(form.window), text_of(form.side_window));
 }
 
 std::string text_of(const CodingForm& form) {

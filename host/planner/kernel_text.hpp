@@ -10,6 +10,7 @@ namespace heddle::planner {
 
 // Each value as a C++ expression.
 std::string text_of(Number number);
+std::string text_of(const WindowForm& form);
 std::string text_of(const MatrixForm& form);
 std::string text_of(const CodingForm& form);
 std::string text_of(const EpilogueForm& form);

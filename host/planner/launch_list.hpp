@@ -23,7 +23,7 @@ struct MapHole {
 };
 
 struct Launch {
-  static constexpr std::size_t max_argument_bytes = 1536;
+  static constexpr std::size_t max_argument_bytes = 2560;
   KernelSource source;
   LaunchShape shape;
   std::vector<std::byte> arguments;
@@ -35,6 +35,7 @@ struct Launch {
 struct LaunchList {
   std::vector<Launch> launches;
   std::size_t workspace_bytes = 0;
+  std::int64_t kept_bytes = 0;  ///< at its start, for tensors that outlive a step
 };
 
 /// A kernel's arguments while they are filled in.
@@ -55,11 +56,13 @@ class LaunchDraft {
   }
   void bind(const Scales& field) { launch_.scales = offset_of(&field); }
 
-  Launch finish(KernelSource source, const LaunchShape& shape) {
+  /// The kernel may take only the first `bytes` of the arguments.
+  Launch finish(KernelSource source, const LaunchShape& shape,
+                std::size_t bytes = sizeof(Arguments)) {
     launch_.source = std::move(source);
     launch_.shape = shape;
-    launch_.arguments.resize(sizeof(Arguments));
-    std::memcpy(launch_.arguments.data(), &arguments, sizeof(Arguments));
+    launch_.arguments.resize(bytes);
+    std::memcpy(launch_.arguments.data(), &arguments, bytes);
     return std::move(launch_);
   }
 
@@ -75,7 +78,7 @@ class LaunchDraft {
 /// Hands out parts of the workspace to one piece of a problem. Pieces run in turn, and share it.
 class WorkspaceCursor {
  public:
-  explicit WorkspaceCursor(LaunchList& list) : list_(&list) {}
+  explicit WorkspaceCursor(LaunchList& list) : list_(&list), used_(list.kept_bytes) {}
 
   Address take(std::int64_t bytes) {
     const Address address{Slot::workspace, used_};
@@ -86,7 +89,14 @@ class WorkspaceCursor {
 
  private:
   LaunchList* list_;
-  std::int64_t used_ = 0;
+  std::int64_t used_;
 };
+
+/// A part of the workspace that no later step is given.
+inline Address keep(LaunchList& list, std::int64_t bytes) {
+  const Address address = WorkspaceCursor(list).take(bytes);
+  list.kept_bytes += (bytes + 255) / 256 * 256;
+  return address;
+}
 
 }  // namespace heddle::planner

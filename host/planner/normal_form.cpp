@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::size_t launch_batch_rank = 3;
 
-std::array<Matrix*, 10> matrices_of(NormalGemm& g) {
-  return {&g.a,           &g.b,        &g.c,        &g.column_scale, &g.row_scale,
-          &g.column_bias, &g.row_bias, &g.residual, &g.a_side,       &g.b_side};
-}
-
 /// The stride of a dimension counted from the end, or zero where the tensor is broadcast.
 i64 stride_from_end(const Tensor& tensor, int place) {
   return place <= tensor.rank && tensor.extents.at(tensor.rank - place) != 1
@@ -105,7 +100,7 @@ NormalGemm broadcast(const GemmProblem& problem) {
 /// Every list that has an entry for each batch dimension, but that of their extents.
 std::vector<std::vector<i64>*> batch_strides_of(NormalGemm& g) {
   std::vector<std::vector<i64>*> lists = {&g.batch_weights};
-  for (Matrix* matrix : matrices_of(g)) lists.push_back(&matrix->batch_strides);
+  for (Matrix* matrix : g.matrices()) lists.push_back(&matrix->batch_strides);
   return lists;
 }
 
@@ -160,7 +155,7 @@ void advance(Matrix& matrix, i64 elements) {
 }
 
 NormalGemm batch_range(NormalGemm g, std::size_t dimension, i64 first, i64 count) {
-  for (Matrix* matrix : matrices_of(g)) {
+  for (Matrix* matrix : g.matrices()) {
     const i64 stride = matrix->batch_strides[dimension];
     advance(*matrix, first * stride);
     matrix->alignment = power_of_two_in(stride * bits_in(matrix->number) / 8, matrix->alignment);
@@ -182,12 +177,6 @@ NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
   g.origin.m += static_cast<int>(first);
   return g;
 }
-
-/// AMD counts a grid's threads in 32 bits. No config has over 1024 for each 64 x 64 of the output.
-constexpr i64 most_tiles = (i64{1} << 22) - 1;
-static_assert(most_tiles * 64 <= max_extent);
-
-i64 tiles_of(const GemmExtents& e) { return ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices(); }
 
 /// Groups along M share their rows, and a grid of fixed size, so only their tiles must be counted.
 void check_one_grouped_launch(const NormalGemm& g) {
@@ -241,9 +230,24 @@ void cut(NormalGemm g, std::vector<NormalGemm>& pieces) {
   }
 }
 
+UnitStride unit_of(WindowForm form, const Window& window) {
+  const WindowAxis& fastest = window.axes[form.rank - 1];
+  const bool along_channels = window.channels > 1 && window.channel_pitch == 1;
+  const bool along_lines =
+      !along_channels &&
+      (form.kind == WindowKind::filters ? window.images.value() > 1 && window.image_pitch == 1
+                                        : fastest.extent > 1 && fastest.pitch == 1);
+  if (!along_channels && !along_lines && window.channels > 1) return UnitStride::neither;
+  return along_lines != form.transposed ? UnitStride::row : UnitStride::column;
+}
+
 }  // namespace
 
 UnitStride Matrix::unit() const {
+  if (windowed()) {
+    const UnitStride found = unit_of(window_form, window);
+    return found == UnitStride::row && only_by_rows ? UnitStride::neither : found;
+  }
   if (columns > 1 && column_stride == 1) return UnitStride::column;
   if (only_by_rows) return columns <= 1 ? UnitStride::column : UnitStride::neither;
   if (rows > 1 && row_stride == 1) return UnitStride::row;
@@ -251,10 +255,15 @@ UnitStride Matrix::unit() const {
 }
 
 StridedOperand Matrix::operand(const GemmExtents& extents) const {
+  const auto* data = reinterpret_cast<const void*>(static_cast<std::uintptr_t>(alignment));
+  if (windowed()) {
+    return operand_of(data, bits_in(number), window_form, window,
+                      (unit() == UnitStride::row) != window_form.transposed);
+  }
   const Matrix& lines = unit() == UnitStride::row ? transposed() : *this;
   const StridedMatrix s = lines.strides();
   return {
-      .data = reinterpret_cast<const void*>(static_cast<std::uintptr_t>(alignment)),
+      .data = data,
       .element_bits = bits_in(number),
       .extents = {lines.columns, lines.rows, extents.batch[0], extents.batch[1], extents.batch[2]},
       .strides = {s.column_stride, s.row_stride, s.batch_strides[0], s.batch_strides[1],
@@ -271,6 +280,7 @@ Matrix Matrix::transposed() const {
   Matrix result = *this;
   std::swap(result.rows, result.columns);
   std::swap(result.row_stride, result.column_stride);
+  result.window_form.transposed = windowed() && !window_form.transposed;
   return result;
 }
 

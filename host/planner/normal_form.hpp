@@ -22,12 +22,16 @@ struct Matrix {
   i64 columns = 1;
   i64 row_stride = 0;
   i64 column_stride = 0;
-  std::vector<i64> batch_strides;
+  std::vector<i64> batch_strides{};
   bool only_by_rows = false;  ///< a row stride of 1 is of no use to the kernels
   int block = 1;              ///< of a side, as in `Coded`
+  /// With a window, the strides are those of its images and its channels.
+  WindowForm window_form{};
+  Window window{};
 
+  bool windowed() const { return window_form.kind != WindowKind::none; }
   UnitStride unit() const;
-  MatrixForm form() const { return {number, unit()}; }
+  MatrixForm form() const { return {number, unit(), window_form}; }
   /// With a pointer that says only how it is aligned.
   StridedOperand operand(const GemmExtents& extents) const;
   /// Without the pointer.
@@ -54,6 +58,13 @@ struct NormalGemm {
   CodingForm coding_form() const { return {coding, a_side.block, b_side.block}; }
   GemmFormat format() const { return format_of(a.form(), b.form(), c.form(), coding_form()); }
   StridedOperands operands() const;
+  bool has_windows() const {
+    return a.windowed() || b.windowed() || c.windowed() || residual.windowed();
+  }
+  std::array<Matrix*, 10> matrices() {
+    return {&a,           &b,        &c,        &column_scale, &row_scale,
+            &column_bias, &row_bias, &residual, &a_side,       &b_side};
+  }
   /// The matrices whose rows are M: all but b and the sides.
   std::array<Matrix*, 7> tall_matrices() {
     return {&a, &c, &column_scale, &row_scale, &column_bias, &row_bias, &residual};
@@ -66,6 +77,14 @@ struct NormalGemm {
   /// The same product, computed as its transpose.
   NormalGemm exchange() const;
 };
+
+/// AMD counts a grid's threads in 32 bits. No config has over 1024 for each 64 x 64 of the output.
+inline constexpr i64 most_tiles = (i64{1} << 22) - 1;
+static_assert(most_tiles * 64 <= max_extent);
+
+inline i64 tiles_of(const GemmExtents& e) {
+  return ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices();
+}
 
 /// Broadcasts, joins batch dimensions where strides allow, and folds a batch that shares an operand
 /// into the other's rows. There is one piece, unless the problem is empty or exceeds one launch.

@@ -48,7 +48,8 @@ void launch(const Launch& launch, const LoadedKernel& kernel, const SlotPointers
 
 void Plan::State::run(const BySlot<const void*>& given, Scales scales, void* workspace,
                       Stream stream) const {
-  const auto& [launches, workspace_bytes] = decision.list;
+  const std::vector<Launch>& launches = decision.list.launches;
+  const std::size_t workspace_bytes = decision.list.workspace_bytes;
   SlotPointers pointers{};
   for (int slot = 0; slot < tensor_slots; ++slot)
     pointers[slot] = given[slot] != nullptr ? given[slot] : planned[slot];

@@ -22,7 +22,19 @@ std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
   return normalise(problem);
 }
 
-/// The cheapest first.
+/// Null if there is none of that name.
+std::unique_ptr<Method> method_named(const std::string& name, const NormalGemm& piece,
+                                     const PlanOptions& options, const DeviceInfo& device) {
+  for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
+    Methods methods = methods_for(piece, options, device, breadth);
+    const auto found = std::ranges::find(methods, name, &Method::name);
+    if (found != methods.end()) return std::move(*found);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
                     Breadth breadth) {
   constexpr int longest_side = 1024;
@@ -49,19 +61,6 @@ Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const D
   std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
   return std::move(offers.methods);
 }
-
-/// Null if there is none of that name.
-std::unique_ptr<Method> method_named(const std::string& name, const NormalGemm& piece,
-                                     const PlanOptions& options, const DeviceInfo& device) {
-  for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
-    Methods methods = methods_for(piece, options, device, breadth);
-    const auto found = std::ranges::find(methods, name, &Method::name);
-    if (found != methods.end()) return std::move(*found);
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device) {
   const std::vector<NormalGemm> pieces = pieces_of(problem);

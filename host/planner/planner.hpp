@@ -1,7 +1,7 @@
 // Chooses a method for a problem, and lists its launches.
 #pragma once
 
-#include "planner/launch_list.hpp"
+#include "planner/method.hpp"
 #include "planner/pointer_check.hpp"
 
 namespace heddle::planner {
@@ -12,6 +12,10 @@ struct Decision {
 };
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device);
+/// The ways to run one piece, the cheapest first. Raises if there is none.
+std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
+                                                 const PlanOptions& options,
+                                                 const DeviceInfo& device, Breadth breadth);
 /// What the cost model expects of the planner's choice.
 double estimate_us(const GemmProblem& problem, const DeviceInfo& device);
 

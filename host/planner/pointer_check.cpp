@@ -26,12 +26,17 @@ Footprint footprint_of(const Tensor& tensor) {
   return tensor.type == DataType::u4 ? footprint.of_nibbles(0) : footprint;
 }
 
-PointerCheck::PointerCheck(const GemmProblem& problem) {
-  const auto tensors = tensors_of(problem);
-  const bool no_groups =
-      problem.options.grouping != Grouping::none && problem.options.group_sizes.extents[0] == 0;
-  if (no_groups || footprint_of(problem.c).empty()) return;
+PointerCheck::PointerCheck(const GemmProblem& problem)
+    : PointerCheck(tensors_of(problem), slot_names) {
+  const GemmOptions& options = problem.options;
+  if (options.grouping != Grouping::none && options.group_sizes.extents[0] == 0) uses_.clear();
+}
+
+PointerCheck::PointerCheck(const BySlot<const Tensor*>& tensors, const BySlot<const char*>& names) {
+  const Tensor& output = *tensors[Slot::c];
+  if (footprint_of(output).empty()) return;
   for (int slot = 0; slot < tensor_slots; ++slot) {
+    if (tensors.at(slot) == nullptr) continue;
     const Tensor& tensor = *tensors.at(slot);
     const Footprint footprint = footprint_of(tensor);
     if (!tensor.present() || footprint.empty()) continue;
@@ -40,8 +45,8 @@ PointerCheck::PointerCheck(const GemmProblem& problem) {
                             slot == static_cast<int>(Slot::a_metadata) ||
                             slot == static_cast<int>(Slot::b_group_scales);
     uses_.insert(is_output ? uses_.begin() : uses_.end(),
-                 {slot, slot_names.at(slot), vectorised ? alignment_of(tensor.data) : 1, footprint,
-                  slot == static_cast<int>(Slot::residual) && same_layout(tensor, problem.c)});
+                 {slot, names.at(slot), vectorised ? alignment_of(tensor.data) : 1, footprint,
+                  slot == static_cast<int>(Slot::residual) && same_layout(tensor, output)});
   }
 }
 

@@ -19,6 +19,8 @@ inline int alignment_of(const void* pointer) {
 class PointerCheck {
  public:
   explicit PointerCheck(const GemmProblem& problem);
+  /// For the tensors of a GEMM or a convolution, of which some may be null.
+  PointerCheck(const BySlot<const Tensor*>& tensors, const BySlot<const char*>& names);
   /// For another operation: its output is in Slot::c, and its inputs in any other slots.
   explicit PointerCheck(const BySlot<const Tensor*>& tensors);
 

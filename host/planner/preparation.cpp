@@ -22,7 +22,8 @@ bool can_copy(const NormalGemm& g, const Matrix& matrix, bool is_a) {
 bool gains_by_copy(const NormalGemm& g, const Matrix& matrix, bool is_a) {
   const StridedOperand operand = matrix.operand(g.extents());
   const bool ideal = operand.suits_tma() && operand.vector_length() == operand.widest();
-  return !ideal && matrix.number != Number::u4 && can_copy(g, matrix, is_a);
+  // A window of filters may be ideal for the predicated copy, and yet not for TMA.
+  return (!ideal || matrix.windowed()) && matrix.number != Number::u4 && can_copy(g, matrix, is_a);
 }
 
 }  // namespace
@@ -41,8 +42,9 @@ NormalGemm oriented(const NormalGemm& piece, const Preparation& how) {
 bool is_useful(const NormalGemm& g, const Preparation& how) {
   if (g.b.number == Number::u4) return can_sum_rows(g, how.repacks_a, how.repacks_b);
   if (splits_into_terms(g, how)) {
-    return how.repacks_a && how.repacks_b && g.options->grouping != Grouping::k &&
-           g.k < max_extent / term_count - term_run && can_copy(g, g.a, true) &&
+    return how.repacks_b && g.options->grouping != Grouping::k &&
+           g.k < max_extent / term_count - term_run &&
+           (how.repacks_a ? can_copy(g, g.a, true) : how.atom == AtomKind::wgmma) &&
            can_copy(g, g.b, false);
   }
   if (g.order.present && g.k > 0) {
@@ -57,7 +59,7 @@ bool is_useful(const NormalGemm& g, const Preparation& how) {
 void prepare(NormalGemm& g, const Preparation& how, WorkspaceCursor& workspace, LaunchList& list) {
   if (g.b.number == Number::u4)
     return lower_row_sums(g, how.repacks_a, how.repacks_b, how.target, workspace, list);
-  if (splits_into_terms(g, how)) return lower_terms(g, workspace, list);
+  if (splits_into_terms(g, how)) return lower_terms(g, how.repacks_a, workspace, list);
   if (g.order.present && g.k > 0) return lower_reorder(g, workspace, list);
   std::vector<Matrix*> unaligned;
   if (how.repacks_a) unaligned.push_back(&g.a);

@@ -20,6 +20,36 @@ bool has_epilogue(const GemmOptions& options) {
          !options.functor.empty();
 }
 
+void check_groups(const GemmProblem& problem, const std::string& shapes) {
+  const Tensor& sizes = problem.options.group_sizes;
+  const bool along_m = problem.options.grouping == Grouping::m;
+  if (sizes.rank != 1 || sizes.type != DataType::i32 ||
+      (sizes.extents[0] > 1 && sizes.strides[0] != 1)) {
+    throw Error("a grouped GEMM needs its group sizes as a packed i32 vector");
+  }
+  const Tensor& stack = along_m ? problem.b : problem.c;
+  if (problem.a.rank != 2 || (along_m ? problem.c : problem.b).rank != 2 || stack.rank != 3 ||
+      stack.extents[0] != sizes.extents[0]) {
+    throw Error(fmt::format(
+        "{} groups along {} need {} with {} matrices, and the other two of rank 2, but {}",
+        sizes.extents[0], along_m ? 'm' : 'k', along_m ? 'b' : 'c', sizes.extents[0], shapes));
+  }
+}
+
+void check_terms(const GemmProblem& problem) {
+  const GemmOptions& options = problem.options;
+  const i64 m = from_end(problem.c, 2), n = from_end(problem.c, 1);
+  check_vector(options.scale, "the scale", n, true);
+  check_vector(options.row_scale, "the row scale", m, true);
+  check_vector(options.a_zero_points, slot_names[Slot::a_zero_points], m, true);
+  check_vector(options.b_zero_points, slot_names[Slot::b_zero_points], n, true);
+  check_vector(options.bias, "the bias", n);
+  check_vector(options.row_bias, "the row bias", m);
+  check_residual(options.residual, problem.c);
+}
+
+}  // namespace
+
 void check_types(const GemmProblem& problem) {
   const DataType input = problem.a.type;
   if (problem.options.b_group_scales.present()) {
@@ -61,46 +91,21 @@ void check_types(const GemmProblem& problem) {
   }
 }
 
-void check_groups(const GemmProblem& problem, const std::string& shapes) {
-  const Tensor& sizes = problem.options.group_sizes;
-  const bool along_m = problem.options.grouping == Grouping::m;
-  if (sizes.rank != 1 || sizes.type != DataType::i32 ||
-      (sizes.extents[0] > 1 && sizes.strides[0] != 1)) {
-    throw Error("a grouped GEMM needs its group sizes as a packed i32 vector");
-  }
-  const Tensor& stack = along_m ? problem.b : problem.c;
-  if (problem.a.rank != 2 || (along_m ? problem.c : problem.b).rank != 2 || stack.rank != 3 ||
-      stack.extents[0] != sizes.extents[0]) {
-    throw Error(fmt::format(
-        "{} groups along {} need {} with {} matrices, and the other two of rank 2, but {}",
-        sizes.extents[0], along_m ? 'm' : 'k', along_m ? 'b' : 'c', sizes.extents[0], shapes));
+void check_vector(const Tensor& term, const char* name, i64 length, bool may_be_single) {
+  const bool fits = term.extents[0] == length || (may_be_single && term.extents[0] == 1);
+  if (term.present() && (term.rank != 1 || !fits)) {
+    throw Error(fmt::format("{} is {}, but must be a vector of {}{}", name, to_string(term), length,
+                            may_be_single ? " or of 1" : ""));
   }
 }
 
-void check_terms(const GemmProblem& problem) {
-  const GemmOptions& options = problem.options;
-  const auto check_vector = [&](const Tensor& term, const char* name, int place,
-                                bool may_be_single = false) {
-    const bool fits =
-        term.extents[0] == from_end(problem.c, place) || (may_be_single && term.extents[0] == 1);
-    if (term.present() && (term.rank != 1 || !fits)) {
-      throw Error(fmt::format("{} is {}, but must be a vector of {}{}", name, to_string(term),
-                              from_end(problem.c, place), may_be_single ? " or of 1" : ""));
-    }
-  };
-  check_vector(options.scale, "the scale", 1, true);
-  check_vector(options.row_scale, "the row scale", 2, true);
-  check_vector(options.a_zero_points, slot_names[Slot::a_zero_points], 2, true);
-  check_vector(options.b_zero_points, slot_names[Slot::b_zero_points], 1, true);
-  check_vector(options.bias, "the bias", 1);
-  check_vector(options.row_bias, "the row bias", 2);
-  if (!broadcasts(options.residual, options.residual.rank, problem.c, problem.c.rank)) {
+void check_residual(const Tensor& residual, const Tensor& output) {
+  check_layout(residual, "the residual");
+  if (!broadcasts(residual, residual.rank, output, output.rank)) {
     throw Error(fmt::format("the residual is {}, which does not broadcast to c, {}",
-                            to_string(options.residual), to_string(problem.c)));
+                            to_string(residual), to_string(output)));
   }
 }
-
-}  // namespace
 
 void check_layout(const Tensor& tensor, const char* name) {
   if (tensor.rank < 0 || tensor.rank > Tensor::max_rank) {

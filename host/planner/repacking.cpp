@@ -9,10 +9,11 @@
 namespace heddle::planner {
 namespace {
 
+/// Filters are always copied along K.
+bool turned(const Matrix& matrix) { return matrix.unit() == UnitStride::row && !matrix.windowed(); }
+
 /// The matrix with its contiguous dimension as the columns.
-Matrix lines_of(const Matrix& matrix) {
-  return matrix.unit() == UnitStride::row ? matrix.transposed() : matrix;
-}
+Matrix lines_of(const Matrix& matrix) { return turned(matrix) ? matrix.transposed() : matrix; }
 
 /// Long rows start on a cache line, so that a tile's row is one line and not two.
 i64 pitch_of(const Matrix& lines) {
@@ -33,8 +34,9 @@ Number of_same_size(Number number) {
 bool transposes(const Matrix& matrix, const GemmExtents& extents) {
   Matrix stored = matrix;
   stored.only_by_rows = false;
-  return bytes_of(matrix.number) != 2 && matrix.unit() == UnitStride::neither &&
-         stored.unit() == UnitStride::row && stored.operand(extents).vector_length() >= 4;
+  return bytes_of(matrix.number) != 2 && !matrix.windowed() &&
+         matrix.unit() == UnitStride::neither && stored.unit() == UnitStride::row &&
+         stored.operand(extents).vector_length() >= 4;
 }
 
 /// Binds a job to the matrix, which then names its copy. The job counts the rows in bands.
@@ -70,21 +72,51 @@ Launch transposition(Matrix& matrix, const GemmExtents& extents, WorkspaceCursor
                       {.blocks = blocks, .threads = Arguments::threads, .starts_early = true});
 }
 
-Launch repacking(LaunchDraft<RepackArguments>& draft, Number number, std::string_view rewrite) {
-  RepackArguments& arguments = draft.arguments;
-  constexpr int each = RepackArguments::vectors_per_block;
-  arguments.first_blocks = ceil_div(arguments.first.vectors, each);
-  return draft.finish(
-      instantiate(fmt::format("heddle_repack_{}_bytes", bytes_of(number)), "repack", "Repack",
-                  fmt::format("{}, Rewrite::{}", text_of(of_same_size(number)), rewrite)),
-      {.blocks = arguments.first_blocks + ceil_div(arguments.second.vectors, each),
-       .threads = RepackArguments::threads,
-       .starts_early = true});
-}
+/// Gathers jobs into launches: two matrices with strides share one, and a window has its own.
+class Repacks {
+ public:
+  Repacks(std::string_view rewrite, const GemmExtents& extents, LaunchList& list)
+      : rewrite_(rewrite), extents_(extents), list_(list) {}
+
+  RepackJob& add(Matrix& matrix, const Address& to) {
+    if (matrix.windowed() || form_.rank > 0) finish();
+    number_ = matrix.number;
+    form_ = matrix.window_form;
+    draft_.arguments.window = matrix.window;
+    RepackJob& job = jobs_++ == 0 ? draft_.arguments.first : draft_.arguments.second;
+    assign(draft_, job, matrix, extents_, to);
+    return job;
+  }
+  LaunchDraft<RepackArguments>& draft() { return draft_; }
+
+  void finish() {
+    if (std::exchange(jobs_, 0) == 0) return;
+    RepackArguments& arguments = draft_.arguments;
+    constexpr int each = RepackArguments::vectors_per_block;
+    arguments.first_blocks = ceil_div(arguments.first.vectors, each);
+    list_.launches.push_back(draft_.finish(
+        instantiate(fmt::format("heddle_repack_{}_bytes", bytes_of(number_)), "repack", "Repack",
+                    fmt::format("{}, Rewrite::{}{}", text_of(of_same_size(number_)), rewrite_,
+                                form_.rank > 0 ? ", " + text_of(form_) : "")),
+        {.blocks = arguments.first_blocks + ceil_div(arguments.second.vectors, each),
+         .threads = RepackArguments::threads,
+         .starts_early = true}));
+    draft_ = {};
+  }
+
+ private:
+  std::string_view rewrite_;
+  GemmExtents extents_;
+  LaunchList& list_;
+  LaunchDraft<RepackArguments> draft_;
+  int jobs_ = 0;
+  Number number_ = Number::f32;
+  WindowForm form_;
+};
 
 /// The f32 that would take the place of the terms: whole runs along K, and whole vectors of terms.
 Matrix padded_for_terms(Matrix matrix) {
-  const bool k_major = matrix.unit() != UnitStride::row;
+  const bool k_major = !turned(matrix);
   if (!k_major) matrix.rows = round_up(matrix.rows, matrix.rows >= 256 ? 64 : 8);
   matrix.columns = round_up(matrix.columns, term_run);
   matrix.only_by_rows = k_major;
@@ -102,6 +134,7 @@ GemmExtents distinct(const Matrix& matrix, GemmExtents extents) {
 
 Matrix repacked(const Matrix& matrix, const GemmExtents& extents) {
   Matrix copy = lines_of(matrix);
+  copy.window_form = {};
   copy.alignment = 16;
   copy.column_stride = 1;
   copy.row_stride = pitch_of(copy);
@@ -112,7 +145,7 @@ Matrix repacked(const Matrix& matrix, const GemmExtents& extents) {
     copy.batch_strides[i] = stride;
     stride *= extents.batch[i];
   }
-  return matrix.unit() == UnitStride::row ? copy.transposed() : copy;
+  return turned(matrix) ? copy.transposed() : copy;
 }
 
 i64 repacked_bytes(const Matrix& matrix, const GemmExtents& extents) {
@@ -122,6 +155,9 @@ i64 repacked_bytes(const Matrix& matrix, const GemmExtents& extents) {
 }
 
 bool can_repack(const Matrix& matrix, const GemmExtents& extents) {
+  if (matrix.windowed() && (matrix.window_form.kind != WindowKind::filters ||
+                            matrix.window.tap_columns.value() % per_16_bytes(matrix.number) != 0))
+    return false;
   const i64 vectors =
       repacked_bytes(matrix.number == Number::f32 ? padded_for_terms(matrix) : matrix, extents) /
       16;
@@ -130,28 +166,24 @@ bool can_repack(const Matrix& matrix, const GemmExtents& extents) {
 
 void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents,
                   WorkspaceCursor& workspace, LaunchList& list) {
-  LaunchDraft<RepackArguments> draft;
-  RepackJob* job = &draft.arguments.first;
+  Repacks repacks("none", extents, list);
   for (Matrix* matrix : matrices) {
     if (transposes(*matrix, extents)) {
       list.launches.push_back(transposition(*matrix, extents, workspace));
     } else {
-      assign(draft, *job, *matrix, extents, workspace.take(repacked_bytes(*matrix, extents)));
-      job = &draft.arguments.second;
+      repacks.add(*matrix, workspace.take(repacked_bytes(*matrix, extents)));
     }
   }
-  if (job != &draft.arguments.first)
-    list.launches.push_back(repacking(draft, matrices.front()->number, "none"));
+  repacks.finish();
 }
 
-void lower_terms(NormalGemm& g, WorkspaceCursor& workspace, LaunchList& list) {
-  LaunchDraft<RepackArguments> draft;
-  const auto split = [&](RepackJob& job, Matrix& matrix, Matrix& side) {
-    side = matrix;
+void lower_terms(NormalGemm& g, bool of_both, WorkspaceCursor& workspace, LaunchList& list) {
+  Repacks repacks("terms", g.extents(), list);
+  const auto split = [&](Matrix& matrix, const Matrix& side) {
     matrix = padded_for_terms(side);
-    assign(draft, job, matrix, g.extents(),
-           workspace.take(repacked_bytes(matrix, g.extents()) * term_count / 2));
-    job.k_major = side.unit() != UnitStride::row;
+    RepackJob& job =
+        repacks.add(matrix, workspace.take(repacked_bytes(matrix, g.extents()) * term_count / 2));
+    job.k_major = !turned(side);
     job.columns = static_cast<int>(lines_of(side).columns);
     job.filled_rows = static_cast<int>(lines_of(side).rows);
     matrix.number = Number::bf16;
@@ -159,21 +191,22 @@ void lower_terms(NormalGemm& g, WorkspaceCursor& workspace, LaunchList& list) {
     if (job.k_major) matrix.row_stride *= term_count;
     for (i64& stride : matrix.batch_strides) stride *= term_count;
   };
-  split(draft.arguments.first, g.a, g.a_side);
-  split(draft.arguments.second, g.b, g.b_side);
+  g.a_side = g.a;
+  g.b_side = g.b;
+  if (of_both) split(g.a, g.a_side);
+  split(g.b, g.b_side);
   g.coding = Coding::terms;
-  list.launches.push_back(repacking(draft, Number::f32, "terms"));
+  repacks.finish();
 }
 
 void lower_reorder(NormalGemm& g, WorkspaceCursor& workspace, LaunchList& list) {
-  LaunchDraft<RepackArguments> draft;
-  RepackJob& job = draft.arguments.first;
+  Repacks repacks("reorder", g.extents(), list);
   const auto sources = static_cast<int>(std::exchange(g.b.columns, g.k));
   g.b.only_by_rows = true;
-  assign(draft, job, g.b, g.extents(), workspace.take(repacked_bytes(g.b, g.extents())));
+  RepackJob& job = repacks.add(g.b, workspace.take(repacked_bytes(g.b, g.extents())));
   job.sources = sources;
-  draft.bind(job.order, g.order.address);
-  list.launches.push_back(repacking(draft, g.b.number, "reorder"));
+  repacks.draft().bind(job.order, g.order.address);
+  repacks.finish();
 }
 
 }  // namespace heddle::planner

@@ -19,8 +19,8 @@ GemmExtents distinct(const Matrix& matrix, GemmExtents extents);
 /// Adds the launch, and turns the matrices into their copies.
 void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents,
                   WorkspaceCursor& workspace, LaunchList& list);
-/// The same for both operands, whose copies are their terms.
-void lower_terms(NormalGemm& g, WorkspaceCursor& workspace, LaunchList& list);
+/// The same for b, or both operands, whose copies are their terms.
+void lower_terms(NormalGemm& g, bool of_both, WorkspaceCursor& workspace, LaunchList& list);
 /// The same for b, whose columns are put in the order of the packed weights a.
 void lower_reorder(NormalGemm& g, WorkspaceCursor& workspace, LaunchList& list);
 

@@ -21,6 +21,8 @@ struct TiledTraffic {
   bool b_on_lines = false;
   bool output_aligned = false;
   bool output_row_major = true;
+  bool a_windowed = false;
+  bool b_windowed = false;
 };
 
 }  // namespace heddle::planner

@@ -20,6 +20,19 @@ Matrix matrix_of(const Partials& partials, const Address& address) {
           .batch_strides = {matrix, e.batch[0] * matrix, e.batch[1] * e.batch[0] * matrix}};
 }
 
+MatrixForm form_of(const Matrix& operand, const Matrix& side) {
+  return {operand.number, operand.unit(), operand.window_form, side.window_form};
+}
+
+/// A kernel with no window takes the plain arguments alone.
+template <class Plain>
+Launch finish(LaunchDraft<WithWindows<Plain>>& draft, const NormalGemm& g, bool windowed,
+              KernelSource source, const LaunchShape& shape) {
+  draft.arguments.windows = {g.a.window,        g.b.window,      g.c.window,
+                             g.residual.window, g.a_side.window, g.b_side.window};
+  return draft.finish(std::move(source), shape, windowed ? sizeof(draft.arguments) : sizeof(Plain));
+}
+
 /// The cluster, the columns and the number of splits are arguments: one kernel serves them all.
 KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, MatrixForm c,
                        const EpilogueForm& epilogue, std::string_view functor) {
@@ -32,28 +45,29 @@ KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, Matrix
                                  heddle::name_of(config.atom), tile.m, tile.n, tile.k),
                      "strided_gemm", "StridedGemm",
                      fmt::format("{},\n    {},\n    {},\n    {},\n    {},\n    {}", text_of(config),
-                                 text_of(g.a.form()), text_of(g.b.form()), text_of(c),
-                                 text_of(g.coding_form()), text_of(epilogue)),
+                                 text_of(form_of(g.a, g.a_side)), text_of(form_of(g.b, g.b_side)),
+                                 text_of(c), text_of(g.coding_form()), text_of(epilogue)),
                      functor);
-}
-
-Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
-  LaunchDraft<StridedReductionArguments> draft;
-  draft.arguments.launch = partials.launch(nullptr, output_aligned(g));
-  draft.bind(draft.arguments.launch.partials, address);
-  set_output(draft, g);
-  return draft.finish(instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
-                                  fmt::format("{}, {},\n    {}", text_of(partials.sum),
-                                              text_of(g.c.form()), text_of(epilogue_form(g))),
-                                  g.options->functor),
-                      shape_of(draft.arguments.launch));
 }
 
 }  // namespace
 
+Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
+  LaunchDraft<WithWindows<StridedReductionArguments>> draft;
+  draft.arguments.launch = partials.launch(nullptr, output_aligned(g));
+  draft.bind(draft.arguments.launch.partials, address);
+  set_output(draft, g);
+  return finish(draft, g, has_windows({}, {}, g.c.form(), epilogue_form(g)),
+                instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
+                            fmt::format("{}, {},\n    {}", text_of(partials.sum),
+                                        text_of(g.c.form()), text_of(epilogue_form(g))),
+                            g.options->functor),
+                shape_of(draft.arguments.launch));
+}
+
 bool output_aligned(const NormalGemm& g) {
   const bool ragged = g.options->grouping == Grouping::m && g.c.unit() == UnitStride::row;
-  return !ragged && g.c.operand(g.extents()).aligned();
+  return !ragged && g.c.operand(g.extents()).stores_vectors();
 }
 
 std::string TiledMethod::name() const {
@@ -81,7 +95,7 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   WorkspaceCursor workspace(list);
   prepare(g, choice_.preparation, workspace, list);
 
-  LaunchDraft<StridedGemmArguments> draft;
+  LaunchDraft<WithWindows<StridedGemmArguments>> draft;
   StridedGemmArguments& arguments = draft.arguments;
   const StridedOperands operands = g.operands();
   const bool partial = setup.geometry.splits_in_workspace();
@@ -98,21 +112,21 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   set_matrix(draft, arguments.b_side, g.b_side);
   if (g.options->grouping != Grouping::none)
     draft.bind(arguments.launch.schedule.group_sizes, {Slot::group_sizes});
+  const auto multiply = [&](MatrixForm c, const EpilogueForm& epilogue, std::string_view functor) {
+    list.launches.push_back(
+        finish(draft, g, has_windows(form_of(g.a, g.a_side), form_of(g.b, g.b_side), c, epilogue),
+               source_of(setup.geometry, g, c, epilogue, functor), setup.shape(processors_)));
+  };
   if (!partial) {
     set_output(draft, g);
-    list.launches.push_back(
-        draft.finish(source_of(setup.geometry, g, g.c.form(), epilogue_form(g), g.options->functor),
-                     setup.shape(processors_)));
-    return;
+    return multiply(g.c.form(), epilogue_form(g), g.options->functor);
   }
   const Partials partials{setup.extents, setup.splits(), g.c.unit() != UnitStride::row,
                           setup.geometry.sum()};
   const Address sums = workspace.take(partials.bytes());
   set_matrix(draft, arguments.c, matrix_of(partials, sums));
   arguments.split_stride = partials.split_stride();
-  const MatrixForm form{partials.sum, partials.row_major ? UnitStride::column : UnitStride::row};
-  list.launches.push_back(
-      draft.finish(source_of(setup.geometry, g, form, {}, {}), setup.shape(processors_)));
+  multiply({partials.sum, partials.row_major ? UnitStride::column : UnitStride::row}, {}, {});
   list.launches.push_back(reduction(g, partials, sums));
 }
 

@@ -9,6 +9,9 @@ namespace heddle::planner {
 /// Whether the kernel may store the output in vectors of 16 bytes.
 bool output_aligned(const NormalGemm& g);
 
+/// The launch that adds up partial sums at `address`, and finishes them into the output.
+Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address);
+
 class TiledMethod : public Method {
  public:
   TiledMethod(const TiledChoice& choice, const Estimate& estimate, int processors)

@@ -11,8 +11,13 @@ namespace heddle::planner {
 namespace {
 
 double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
-  auto bytes = static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) *
-               bits_in(matrix.number) / 8;
+  auto elements = static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns);
+  if (matrix.windowed()) {
+    elements = 1.0 * matrix.window.images.value() * matrix.window.channels;
+    for (const WindowAxis& axis : matrix.window.axes)
+      elements *= std::min(1.0 * axis.extent, 1.0 * axis.places.value() * axis.taps.value());
+  }
+  double bytes = elements * bits_in(matrix.number) / 8;
   for (std::size_t i = 0; i < matrix.batch_strides.size(); ++i)
     bytes *= matrix.batch_strides[i] == 0 ? 1 : static_cast<double>(extents.batch[i]);
   return bytes;
@@ -40,7 +45,9 @@ class Prepared {
                 .a_on_lines = how.repacks_a || on_lines(operands_.a),
                 .b_on_lines = how.repacks_b || on_lines(operands_.b),
                 .output_aligned = output_aligned(gemm_),
-                .output_row_major = gemm_.c.unit() != UnitStride::row};
+                .output_row_major = gemm_.c.unit() != UnitStride::row,
+                .a_windowed = gemm_.a.windowed(),
+                .b_windowed = gemm_.b.windowed()};
     const bool only_sums = gemm_.coding == Coding::zero_points && !how.repacks_b;
     traffic_.pre_pass_bytes = only_sums ? a_bytes + b_bytes
                                         : how.repacks_a * (a_bytes + traffic_.a_bytes) +

@@ -124,7 +124,7 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
   constexpr double least_saving_us = 5;
   constexpr i64 fewest_products = 256, longest_side = 256;
   if (options.tile || piece.options->grouping != Grouping::none || piece.k == 0 ||
-      piece.coding != Coding::none ||
+      piece.coding != Coding::none || piece.has_windows() ||
       (bits_in(piece.a.number) != 16 && piece.a.number != Number::f32))
     return;
   const NormalGemm g = unfolded(piece);

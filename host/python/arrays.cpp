@@ -81,12 +81,13 @@ Tensor Arrays::keep(Array& array, nb::handle object, const char* name) {
 }
 
 Arrays::Output Arrays::output(nb::handle out, std::span<const std::int64_t> extents, DataType type,
-                              bool typed) {
+                              bool typed, bool channels_last) {
   const bool given = !out.is_none();
   const bool alike = type == first_tensor_.type && (!opaque_ || !typed);
   nb::object result =
       given ? nb::borrow(out)
-            : framework_.empty(first_, place_, extents, alike ? std::nullopt : std::optional(type));
+            : framework_.empty(first_, place_, extents, alike ? std::nullopt : std::optional(type),
+                               channels_last);
   Array array = read(result, "out");
   const Tensor tensor = keep(array, result, "out");
   if (!array.writable)
@@ -114,12 +115,19 @@ void Arrays::run(Stream stream, const std::function<const Plan&()>& find_plan,
     if (plan.workspace_bytes() > 0 && framework_.lends_workspace()) {
       const nb::gil_scoped_acquire locked;
       const std::int64_t words = ceil_div(static_cast<std::int64_t>(plan.workspace_bytes()), 4);
-      workspace = framework_.empty(first_, place_, {&words, 1}, DataType::f32);
+      workspace = framework_.empty(first_, place_, {&words, 1}, DataType::f32, false);
       scratch = framework_.read(workspace, "the workspace").tensor.data;
     }
     planner::run_call(plan, tensors, scales, scratch, stream);
   };
   run(stream, std::cref(enqueue));
+}
+
+DataType type_or(nb::handle dtype, DataType otherwise) {
+  if (dtype.is_none()) return otherwise;
+  if (const auto type = type_named(dtype_name(dtype))) return *type;
+  throw nb::type_error(
+      fmt::format("out_dtype is {}, which heddle cannot write", dtype_name(dtype)).c_str());
 }
 
 void require_out_for_beta(nb::handle out, double beta) {

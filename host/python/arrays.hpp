@@ -29,7 +29,8 @@ class Arrays {
     Tensor tensor;
   };
   /// `out`, or if that is None a new array. `typed` says that the caller has named the type.
-  Output output(nb::handle out, std::span<const std::int64_t> extents, DataType type, bool typed);
+  Output output(nb::handle out, std::span<const std::int64_t> extents, DataType type, bool typed,
+                bool channels_last = false);
 
   /// Each releases the GIL, and waits where the library has no stream to share.
   void run(Stream stream, const std::function<void()>& enqueue) const;
@@ -50,6 +51,8 @@ class Arrays {
   int owner_count_ = 0;
 };
 
+/// The type that `out_dtype` names, unless it is None.
+DataType type_or(nb::handle dtype, DataType otherwise);
 void require_out_for_beta(nb::handle out, double beta);
 /// Tells the library of a write to the caller's `out`, and returns the result.
 nb::object finished(nb::object result, nb::handle out);

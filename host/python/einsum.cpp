@@ -30,13 +30,6 @@ constexpr const char* layout_doc =
 An interleaved result has its channels padded with zeros.
 channels: how many an interleaved x really has.)";
 
-DataType type_or(nb::handle dtype, DataType otherwise) {
-  if (dtype.is_none()) return otherwise;
-  if (const auto type = type_named(dtype_name(dtype))) return *type;
-  throw nb::type_error(
-      fmt::format("out_dtype is {}, which heddle cannot write", dtype_name(dtype)).c_str());
-}
-
 nb::object contracted(std::string_view expression, const nb::args& operands, nb::handle out,
                       nb::handle out_dtype, double alpha, double beta,
                       std::optional<std::string_view> activation) {

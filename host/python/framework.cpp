@@ -128,9 +128,9 @@ Array Framework::read(nb::handle array, const char* name) const {
 }
 
 nb::object Framework::empty(nb::handle like, const Place&, std::span<const std::int64_t> extents,
-                            std::optional<DataType> type) const {
-  return adapter_.attr("empty")(like, tuple_of(extents),
-                                type ? nb::object(nb::str(dtype_name(*type))) : nb::none());
+                            std::optional<DataType> type, bool channels_last) const {
+  return adapter_.attr(channels_last ? "empty_channels_last" : "empty")(
+      like, tuple_of(extents), type ? nb::object(nb::str(dtype_name(*type))) : nb::none());
 }
 
 Stream Framework::current_stream(const Place& place) const {

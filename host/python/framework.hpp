@@ -32,10 +32,11 @@ class Framework {
   virtual ~Framework() = default;
 
   virtual Array read(nb::handle array, const char* name) const;
-  /// A packed array beside `like`, of its type unless another is given.
+  /// A packed array beside `like`, of its type unless another is given. Its second dimension is
+  /// the fastest if `channels_last` and the library allows.
   virtual nb::object empty(nb::handle like, const Place& place,
-                           std::span<const std::int64_t> extents,
-                           std::optional<DataType> type) const;
+                           std::span<const std::int64_t> extents, std::optional<DataType> type,
+                           bool channels_last) const;
   /// `place` is a GPU.
   virtual Stream current_stream(const Place& place) const;
   /// Whether its allocator is safe for memory that is freed as soon as the launches are queued,

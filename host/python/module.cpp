@@ -9,6 +9,7 @@
 #include "heddle/tuner.hpp"
 #include "planner/planner.hpp"
 #include "planner/recent_plans.hpp"
+#include "python/conv.hpp"
 #include "python/einsum.hpp"
 #include "python/packing.hpp"
 #include "python/product.hpp"
@@ -127,6 +128,7 @@ NB_MODULE(_core, module) {
   module.attr("observer") = observer_variable();
 
   define_packing(module);
+  define_convolutions(module);
   define_einsum_and_permutes(module);
   define_product(module, "matmul", matmul_doc, "a"_a, "b"_a);
   define_product<nb::handle>(module, "grouped_matmul", grouped_doc, "a"_a, "b"_a, "group_sizes"_a);

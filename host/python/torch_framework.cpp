@@ -2,6 +2,7 @@
 // interface, and the adapter serves.
 #include <fmt/core.h>
 
+#include "conv/geometry.hpp"
 #include "python/framework.hpp"
 
 namespace heddle::python {
@@ -42,11 +43,11 @@ class TorchFramework final : public Framework {
   /// The C interface has an allocator too, but its tensors own foreign storage: they cannot be
   /// resized, and record_stream ignores them.
   nb::object empty(nb::handle like, const Place& place, std::span<const std::int64_t> extents,
-                   std::optional<DataType> type) const override {
+                   std::optional<DataType> type, bool channels_last) const override {
     const nb::object& direct = place.on_host() ? direct_on_host_ : direct_on_gpu_;
     if (direct.is_none() || (!place.on_host() && nb::cast<int>(current_gpu_()) != place.ordinal))
-      return Framework::empty(like, place, extents, type);
-    const Tensor packed(nullptr, DataType::f32, extents);
+      return Framework::empty(like, place, extents, type, channels_last);
+    const Tensor packed = planner::packed(DataType::f32, extents, channels_last);
     return direct(tuple_of(extents), tuple_of(std::span(packed.strides).first(extents.size())),
                   type ? nb::getattr(torch_, dtype_name(*type)) : nb::getattr(like, dtype_));
   }

@@ -58,7 +58,9 @@ std::vector<Expected> EinsumTrial::samples(const std::vector<Pattern>& patterns)
   const std::int64_t elements = count_of(kept), terms = count_of(summed);
   const std::int64_t count =
       std::min({elements, most_samples, most_terms / std::max<std::int64_t>(terms, 1) + 2});
-  const DataType input = problem_.operands[0].type, output = problem_.out.type;
+  GemmProblem types;
+  types.a.type = problem_.operands[0].type;
+  types.c.type = problem_.out.type;
   std::vector<Expected> result;
   for (std::int64_t sample = 0; sample < count; ++sample) {
     const auto drawn = static_cast<std::int64_t>(hash(7, sample) % elements);
@@ -78,10 +80,10 @@ std::vector<Expected> EinsumTrial::samples(const std::vector<Pattern>& patterns)
     }
     const bool moves = operands == 1 && terms == 1,
                exact = moves || (patterns[0].data == Data::signs && terms <= 1 << 24);
-    Expected& expected = result.emplace_back(
-        expected_sum(input, output, static_cast<double>(sum), squares, terms, exact));
+    Expected& expected =
+        result.emplace_back(expected_sum(types, {static_cast<double>(sum), squares, terms, exact}));
     expected.offset = expected.column = corner.back();
-    if (moves && input == output) expected.tolerance = 0;
+    if (moves && types.a.type == types.c.type) expected.tolerance = 0;
   }
   return result;
 }

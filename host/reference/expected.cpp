@@ -173,13 +173,11 @@ Expected finish(const GemmProblem& problem, const Patterns& patterns, const Prod
 
 }  // namespace
 
-Expected expected_sum(DataType input, DataType output, double sum, double squares,
-                      std::int64_t terms, bool exact) {
-  GemmProblem problem;
-  problem.a.type = input;
-  problem.c.type = output;
-  const double error = exact ? 0 : relative_sum_error(problem, terms);
-  return finish(problem, {}, {}, {}, {sum, error * (std::abs(sum) + 2 * std::sqrt(squares))});
+Expected expected_sum(const GemmProblem& problem, const PlainSum& sum, const Patterns& patterns,
+                      const Product& product, std::int64_t column) {
+  const double error = sum.exact ? 0 : relative_sum_error(problem, sum.terms);
+  return finish(problem, patterns, product, {0, 0, column, 0, 0, 0},
+                {sum.value, error * (std::abs(sum.value) + 2 * std::sqrt(sum.squares))});
 }
 
 std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns) {

@@ -15,10 +15,18 @@ struct Expected {
   double tolerance;
 };
 
-/// For a sum that has no epilogue, given that of the squares of its terms. `exact` says that it has
-/// no error before it is rounded.
-Expected expected_sum(DataType input, DataType output, double sum, double squares,
-                      std::int64_t terms, bool exact);
+struct PlainSum {
+  double value = 0;
+  double squares = 0;  ///< of its terms
+  std::int64_t terms = 0;
+  bool exact = false;  ///< it has no error before it is rounded
+};
+
+/// For a sum in a column of a problem that gives only types and an epilogue. The product has the
+/// offsets of the output and the residual.
+Expected expected_sum(const GemmProblem& problem, const PlainSum& sum,
+                      const Patterns& patterns = {}, const Product& product = {},
+                      std::int64_t column = 0);
 
 /// Every element of a small problem. Of a larger one, the crossings of some rows and columns in
 /// some of the products, spread evenly, with the first and last of each among them.

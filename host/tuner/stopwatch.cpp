@@ -67,6 +67,10 @@ Contender contender_for(const Plan& plan, Device& device) {
   }};
 }
 
+reference::Pattern random_pattern(Slot slot, const reference::Scratch& scratch) {
+  return scratch.pattern(reference::Data::random, static_cast<int>(slot));
+}
+
 Stopwatch::Stopwatch(const reference::Trial& trial)
     : Stopwatch(trial.device(), rotated_tensors(trial.problem()), trial.products().bytes(),
                 h100_floor_us(trial.products()), [&](Slot slot, const reference::Scratch& scratch) {

@@ -25,6 +25,8 @@ struct Contender {
 /// The plan, with a workspace of its own.
 Contender contender_for(const Plan& plan, Device& device);
 
+reference::Pattern random_pattern(Slot slot, const reference::Scratch& scratch);
+
 class Stopwatch {
  public:
   /// Makes random copies of the trial's tensors, through which the timed runs rotate.

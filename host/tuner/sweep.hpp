@@ -29,12 +29,20 @@ class Sweep {
   /// set.
   Sweep(const GemmProblem& problem, const PlanOptions& options, std::size_t limit,
         const DeviceInfo& device, KernelSet& kernels);
+  /// The same for the candidates of any operation.
+  Sweep(std::vector<Candidate> cheapest, const PlanOptions& options, std::size_t limit,
+        const std::function<std::vector<LaunchRecord>(const PlanOptions&)>& launches_for,
+        KernelSet& kernels);
 
   std::size_t size() const { return entries_.size(); }
 
   /// Checks one candidate and, given a stopwatch, times it briefly. It raises only if the device
   /// is lost. The trial is of the same problem, and the kernel set has been compiled.
   TriedCandidate attempt(std::size_t index, reference::Trial& trial,
+                         const Stopwatch* stopwatch) const;
+  TriedCandidate attempt(std::size_t index, Device& device,
+                         const std::function<Plan(const PlanOptions&)>& plan_for,
+                         const std::function<reference::Verdict(const Plan&)>& verify,
                          const Stopwatch* stopwatch) const;
 
  private:

@@ -9,6 +9,12 @@ inline std::span<const std::int64_t> extents_of(const Tensor& tensor) {
   return std::span(tensor.extents).first(tensor.rank);
 }
 
+inline double elements_in(const Tensor& tensor) {
+  double count = 1;
+  for (const std::int64_t extent : extents_of(tensor)) count *= static_cast<double>(extent);
+  return count;
+}
+
 /// The last extent is at place 1, and those before the first are 1.
 inline std::int64_t from_end(const Tensor& tensor, int place) {
   return place > tensor.rank ? 1 : tensor.extents.at(tensor.rank - place);

@@ -18,14 +18,17 @@ HEDDLE_FUNCTION constexpr GemmFormat format_of(bool tf32 = false) {
   const bool a_across =
       Same<UnitA, dim::M> && !lies_along_k(a) && !tf32 && coding != Coding::sparse;
   const bool b_across = Same<UnitB, dim::N> && !lies_along_k(b) && !tf32;
+  constexpr bool a_windowed = window_form_of<A>.kind != WindowKind::none,
+                 b_windowed = window_form_of<B>.kind != WindowKind::none;
   return {.a = a,
           .b = b,
           .output = number_of<typename C::Element>,
           .a_k_major = !a_across,
           .b_k_major = !b_across,
-          .strided = A::Layout::linear && B::Layout::linear && (a_across || Same<UnitA, dim::K>) &&
-                     (b_across || Same<UnitB, dim::K>),
-          .coding = {coding, block_of<A>, block_of<B>}};
+          .strided = (A::Layout::linear || a_windowed) && (B::Layout::linear || b_windowed) &&
+                     (a_across || Same<UnitA, dim::K>) && (b_across || Same<UnitB, dim::K>),
+          .coding = {coding, block_of<A>, block_of<B>},
+          .windowed = a_windowed || b_windowed};
 }
 
 /// c[M, N] = epilogue(the sum over K of a[M, K] b[N, K])

@@ -87,6 +87,7 @@ struct GemmFormat {
   bool b_k_major = true;
   bool strided = true;  ///< a and b have strides, one of them 1
   CodingForm coding{};
+  bool windowed = false;  ///< a or b has a window, whose tensor has the strides
 
   constexpr bool operator==(const GemmFormat&) const = default;
 };

@@ -12,7 +12,7 @@ HEDDLE_FUNCTION constexpr bool fully_aligned(const GemmGeometry& g) {
 
 HEDDLE_FUNCTION constexpr LoaderKind default_loader(const GemmGeometry& g) {
   if (!g.format.strided) return LoaderKind::copy;
-  if (describe(g.target).vendor == Vendor::amd) return LoaderKind::buffer;
+  if (describe(g.target).vendor == Vendor::amd && !g.format.windowed) return LoaderKind::buffer;
   const bool suits = fully_aligned(g) && g.a().suits_tma() && g.b().suits_tma() &&
                      g.config.grouping != Grouping::k;
   return describe(g.target).tma && suits ? LoaderKind::tma : LoaderKind::copy;

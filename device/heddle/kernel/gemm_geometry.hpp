@@ -68,7 +68,8 @@ struct GemmGeometry : GemmOperands {
   HEDDLE_FUNCTION constexpr int sum_registers() const {
     const int sums = sums_per_thread() * bytes_of(sum()) / 4;
     if (config.atom != AtomKind::wgmma) return promotes() ? 2 * sums : sums;
-    if (promotes()) return sums + wave_tile().n / 2 + (is(Coding::block_scales) ? 8 : 0);
+    if (promotes())
+      return sums + wave_tile().n / 2 + (is(Coding::block_scales) ? 8 : splits_a() ? 24 : 0);
     const int instructions = wave_tile().m / 16 * config.tile.k / atom().k;
     return sums + instructions * (unpacks_a() ? 4 : is(Coding::sparse) ? 1 : 0);
   }

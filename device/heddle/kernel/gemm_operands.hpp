@@ -74,6 +74,10 @@ struct GemmOperands {
   HEDDLE_FUNCTION constexpr bool unpacks_a() const {
     return format.a == Number::u4 && format.b != Number::u4 && config.align.a >= 8;
   }
+  /// Whether a stays f32 until a wave reads it, while b comes in terms.
+  HEDDLE_FUNCTION constexpr bool splits_a() const {
+    return is(Coding::terms) && format.a == Number::f32;
+  }
   HEDDLE_FUNCTION constexpr bool has_side_tile() const {
     return is(Coding::group_scales) || is(Coding::sparse);
   }
@@ -92,6 +96,8 @@ struct GemmOperands {
             is(Coding::terms) ? DepthMap{term_run, term_count * term_run} : DepthMap{}};
   }
   HEDDLE_FUNCTION constexpr OperandTile a() const {
+    if (splits_a())
+      return {format.a, format.a, config.tile.m, config.tile.k, format.a_k_major, config.align.a};
     const OperandTile other = b();
     return {format.a,
             unpacks_a() ? Number::u4 : multiplied_a(),

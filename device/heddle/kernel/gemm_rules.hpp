@@ -69,7 +69,9 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
   if (c.loader == LoaderKind::tma ? !chip.tma
                                   : c.loader == LoaderKind::buffer && chip.vendor != Vendor::amd)
     return ConfigFlaw::no_such_loader;
-  if (c.loader != LoaderKind::copy && !g.format.strided) return ConfigFlaw::needs_strides;
+  if ((c.loader != LoaderKind::copy && !g.format.strided) ||
+      (c.loader == LoaderKind::buffer && g.format.windowed))
+    return ConfigFlaw::needs_strides;
   if (g.specialised() && !(a.suits_tma() && b.suits_tma())) return ConfigFlaw::needs_copy;
   if (!detail::aligns(a, g.specialised()) || !detail::aligns(b, g.specialised()) ||
       (g.is(Coding::group_scales) && !g.unpacks_a()))

@@ -8,7 +8,7 @@
 
 namespace heddle {
 
-template <Number Kind, Rewrite How = Rewrite::none>
+template <Number Kind, Rewrite How = Rewrite::none, WindowForm Form = WindowForm{}>
 struct Repack {
   using Arguments = RepackArguments;
   static constexpr int threads = Arguments::threads;
@@ -26,7 +26,7 @@ struct Repack {
     Run runs[passes];
     HEDDLE_UNROLL
     for (int pass = 0; pass < passes; ++pass)
-      runs[pass] = run_of(job, lesser(first + pass * threads, job.vectors - 1));
+      runs[pass] = run_of(job, arguments.window, lesser(first + pass * threads, job.vectors - 1));
     arch::wait_for_earlier_kernels();
 
     // No load lies behind a branch, so that all are under way together.
@@ -57,16 +57,21 @@ struct Repack {
     bool wide;  ///< contiguous, and far enough from the row's ends for aligned loads around it
   };
 
-  HEDDLE_DEVICE static Run run_of(const RepackJob& job, int vector) {
+  HEDDLE_DEVICE static Run run_of(const RepackJob& job, const Window& window, int vector) {
     const int line = job.vectors_per_row.quotient(vector);
     Position at = job.batches.position(job.rows.quotient(line));
     at.m = job.rows.remainder(line);
     at.n = job.vectors_per_row.remainder(vector) * length;
-    const auto from = view_of<MatrixForm{Kind}, dim::M, dim::N>(job.from);
-    const int count = How == Rewrite::terms && at.m >= job.filled_rows ? 0 : job.columns - at.n;
-    return {
-        from.address(from.descriptor().offset(index_in<decltype(from)>(at))), at.n, count,
-        How != Rewrite::reorder && job.from.column_stride == 1 && at.n > 0 && count >= 2 * length};
+    const auto from =
+        matrix_view<MatrixForm{Kind, UnitStride::neither, Form}, dim::M, dim::N>(job.from, window);
+    const int column = Form.rank > 0 ? window.tap_columns.remainder(at.n) : at.n;
+    const int count =
+        How == Rewrite::terms && at.m >= job.filled_rows
+            ? 0
+            : (Form.rank > 0 && at.n < job.columns ? window.channels - column : job.columns - at.n);
+    return {from.address(from.descriptor().offset(index_in<decltype(from)>(at))), column, count,
+            How != Rewrite::reorder && job.from.column_stride == 1 && column > 0 &&
+                count >= 2 * length};
   }
 
   HEDDLE_DEVICE static Vector gather(const Run& run, const RepackJob& job) {

@@ -31,6 +31,7 @@ struct RepackArguments {
   RepackJob first;
   RepackJob second;
   int first_blocks = 0;
+  Window window;  ///< of the first, if it is filters, whose taps have whole vectors of columns
 };
 
 /// The same for elements whose rows are neighbours, in aligned fours. A thread takes four rows of

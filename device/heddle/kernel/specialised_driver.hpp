@@ -25,9 +25,10 @@ HEDDLE_DEVICE void produce_tiles(const Skeleton& gemm, Ring& ring) {
   const u32 column = (1U << height) - 1;
   const auto row = static_cast<u32>(gemm.launch.first_row_ranks);
   const Grid place = route.place();
-  const TmaLoader<typename Skeleton::TileA, dim::M> a(gemm.launch.a, place.n, row << place.m);
-  const TmaLoader<typename Skeleton::TileB, dim::N> b(gemm.launch.b, place.m,
-                                                      column << place.n * height);
+  const TmaLoader<typename Skeleton::TileA, dim::M, typename Skeleton::A> a(gemm.launch.a, place.n,
+                                                                            row << place.m, gemm.a);
+  const TmaLoader<typename Skeleton::TileB, dim::N, typename Skeleton::B> b(
+      gemm.launch.b, place.m, column << place.n * height, gemm.b);
   const TmaLoader<typename Skeleton::SideTile, dim::M> side(
       geometry.has_side_tile() ? gemm.launch.side : gemm.launch.a, 0, 0);
 

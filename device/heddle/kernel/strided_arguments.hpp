@@ -1,6 +1,7 @@
 // The plain arguments of the runtime's GEMM kernels, and the values that select among them.
 #pragma once
 
+#include "heddle/descriptor/window.hpp"
 #include "heddle/kernel/gemm_config.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
 #include "heddle/thread/activation_kind.hpp"
@@ -21,6 +22,10 @@ enum class UnitStride { column, row, neither };
 struct MatrixForm {
   Number number = Number::f32;
   UnitStride unit = UnitStride::neither;
+  WindowForm window{};
+  WindowForm side_window{};
+
+  HEDDLE_FUNCTION constexpr bool windowed() const { return window.kind != WindowKind::none; }
 };
 
 HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, MatrixForm c,
@@ -31,7 +36,8 @@ HEDDLE_FUNCTION constexpr GemmFormat format_of(MatrixForm a, MatrixForm b, Matri
           .a_k_major = a.unit != UnitStride::row,
           .b_k_major = b.unit != UnitStride::row,
           .strided = a.unit != UnitStride::neither && b.unit != UnitStride::neither,
-          .coding = coding};
+          .coding = coding,
+          .windowed = a.windowed() || b.windowed()};
 }
 
 /// A tensor that the epilogue reads.
@@ -39,6 +45,8 @@ struct TermForm {
   bool present = false;
   Number number = Number::f32;
   UnitStride unit = UnitStride::neither;
+  bool batched = false;  ///< a vector differs from one matrix of the first batch to the next
+  WindowForm window{};
 };
 
 struct EpilogueForm {
@@ -86,5 +94,23 @@ struct StridedReductionArguments {
   StridedMatrix c;
   EpilogueArguments epilogue;
 };
+
+template <class Each>
+struct WindowSet {
+  Each a, b, c, residual, a_side, b_side;
+};
+
+/// The arguments of a kernel one of whose matrices has a window, in place of its strides.
+template <class Plain>
+struct WithWindows : Plain {
+  WindowSet<Window> windows;
+};
+
+HEDDLE_FUNCTION constexpr bool has_windows(MatrixForm a, MatrixForm b, MatrixForm c,
+                                           const EpilogueForm& epilogue) {
+  return a.window.rank + a.side_window.rank + b.window.rank + b.side_window.rank + c.window.rank +
+             epilogue.residual.window.rank >
+         0;
+}
 
 }  // namespace heddle

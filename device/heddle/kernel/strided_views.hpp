@@ -1,6 +1,7 @@
 // Rebuilds views and the epilogue from the runtime's plain arguments.
 #pragma once
 
+#include "heddle/descriptor/window_views.hpp"
 #include "heddle/kernel/strided_arguments.hpp"
 #include "heddle/thread/epilogue.hpp"
 
@@ -22,13 +23,39 @@ HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, SplitStride split_stride
                           pick<Form.unit == UnitStride::column>(1_c, matrix.column_stride))));
 }
 
-template <MatrixForm Form, class Row, Coding Kind, int Block, Number OfSide>
-HEDDLE_DEVICE auto operand_view(const StridedMatrix& matrix, const StridedMatrix& side) {
-  const auto values = view_of<Form, Row, dim::K>(matrix);
+/// Zeros stand in for the windows that the arguments lack.
+template <class Arguments>
+HEDDLE_DEVICE decltype(auto) windows_of([[maybe_unused]] const Arguments& arguments) {
+  if constexpr (requires { arguments.windows; }) {
+    return (arguments.windows);
+  } else {
+    return WindowSet<int>{};
+  }
+}
+
+/// By its window if it has one, and otherwise by its strides.
+template <MatrixForm Form, class Row, class Column, class W, class SplitStride = Int<0>>
+HEDDLE_DEVICE auto matrix_view(const StridedMatrix& matrix, [[maybe_unused]] const W& window,
+                               [[maybe_unused]] SplitStride split_stride = {}) {
+  if constexpr (Form.windowed()) {
+    using Unit = Choose<Form.unit == UnitStride::row, Row,
+                        Choose<Form.unit == UnitStride::column, Column, void>>;
+    return window_view<Form.window, Row, Column, Unit>(
+        static_cast<TypeOf<Form.number>*>(const_cast<void*>(matrix.data)), window);
+  } else {
+    return view_of<Form, Row, Column>(matrix, split_stride);
+  }
+}
+
+template <MatrixForm Form, class Row, Coding Kind, int Block, Number OfSide, class W>
+HEDDLE_DEVICE auto operand_view(const StridedMatrix& matrix, const W& window,
+                                const StridedMatrix& side, const W& side_window) {
+  const auto values = matrix_view<Form, Row, dim::K>(matrix, window);
   if constexpr (Kind == Coding::none) {
     return values;
   } else {
-    return coded<Kind, Block>(values, view_of<MatrixForm{OfSide}, Row, dim::K>(side));
+    constexpr MatrixForm form{OfSide, UnitStride::neither, Form.side_window};
+    return coded<Kind, Block>(values, matrix_view<form, Row, dim::K>(side, side_window));
   }
 }
 
@@ -37,9 +64,11 @@ template <TermForm Form, class Name>
 HEDDLE_DEVICE auto vector_of(const StridedMatrix& term) {
   constexpr bool rows = Same<Name, dim::M>;
   constexpr bool unit = Form.unit == (rows ? UnitStride::row : UnitStride::column);
-  return view(static_cast<const TypeOf<Form.number>*>(term.data),
-              strided(at<Name>(AnyLength{}),
-                      at<Name>(pick<unit>(1_c, rows ? term.row_stride : term.column_stride))));
+  return view(
+      static_cast<const TypeOf<Form.number>*>(term.data),
+      strided(at<dim::Batch, Name>(AnyLength{}, AnyLength{}),
+              at<dim::Batch, Name>(pick<Form.batched>(term.batch_strides[0], 0_c),
+                                   pick<unit>(1_c, rows ? term.row_stride : term.column_stride))));
 }
 
 /// Shows a user's functor the positions of the user's own output.
@@ -59,8 +88,9 @@ struct InUsersTerms {
   }
 };
 
-template <EpilogueForm Form, class Functor, class C>
-HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
+template <EpilogueForm Form, class Functor, class C, class W = int>
+HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c,
+                               const W& residual_window = {}) {
   using dim::M, dim::N;
   constexpr Chain<> nothing{};
   const auto column_scale = vector_of<Form.column_scale, N>(arguments.column_scale);
@@ -68,7 +98,8 @@ HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c) {
   const auto column_bias = vector_of<Form.column_bias, N>(arguments.column_bias);
   const auto row_bias = vector_of<Form.row_bias, M>(arguments.row_bias);
   const auto residual =
-      view_of<MatrixForm{Form.residual.number, Form.residual.unit}, M, N>(arguments.residual);
+      matrix_view<MatrixForm{Form.residual.number, Form.residual.unit, Form.residual.window}, M, N>(
+          arguments.residual, residual_window);
   return chain(
       pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
       pick<Form.column_scale.present>(ScaleBy<WithoutConst<decltype(column_scale)>>{column_scale},

@@ -70,7 +70,8 @@ class GemmOp {
       throw Error("a pointer of the GEMM is not in the current device's memory");
     }
     const bool aligned =
-        operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_).aligned();
+        operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_)
+            .stores_vectors();
     if constexpr (geometry.splits_in_workspace() || sums_rows) {
       if (!arch::reaches(workspace) || reinterpret_cast<u64>(workspace) % 16 != 0) {
         throw Error("this GEMM needs workspace_bytes() of device memory, aligned to 16 bytes");
@@ -101,11 +102,11 @@ class GemmOp {
                                          : max_extent;
 
   GemmExtents extents() const {
-    return {c_.template length<M>(),
-            c_.template length<N>(),
-            b_.template length<K>(),
-            {length_or<dim::Batch>(c_, 1), length_or<dim::Batch1>(c_, 1),
-             length_or<dim::Batch2>(c_, 1)}};
+    GemmExtents all = batch_of(c_);
+    all.m = c_.template length<M>();
+    all.n = c_.template length<N>();
+    all.k = b_.template length<K>();
+    return all;
   }
   GemmSetup setup() const { return {geometry, extents()}; }
   Partials partials() const {

@@ -6,7 +6,7 @@
 #include "heddle/kernel/gemm_geometry.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
 #include "heddle/kernel/repack_arguments.hpp"
-#include "heddle/op/operand_access.hpp"
+#include "heddle/op/window_access.hpp"
 
 namespace heddle {
 
@@ -122,16 +122,16 @@ struct GemmSetup {
     const i64 readers = units() * config.cluster.count() <= blocks ? 4 : 1;
     const bool grouped = config.grouping == Grouping::m;
     const i64 rows = grouped ? extents.m / greater<i64>(extents.batch[0], 1) : extents.m;
-    return {.a = a.for_tma(map_of_a(a), of_a.in_memory(depth),
-                           !grouped && rows > extents.n && clusters_across() <= readers),
-            .b = b.for_tma(map_of_b(b), of_b.in_memory(depth),
-                           rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
+    return {.a = for_tma(a, map_of_a(a), of_a.in_memory(depth),
+                         !grouped && rows > extents.n && clusters_across() <= readers),
+            .b = for_tma(b, map_of_b(b), of_b.in_memory(depth),
+                         rows < extents.n && rows <= readers * config.tile.m * config.cluster.m),
             .schedule = schedule(blocks),
             .first_row_ranks = ((1 << config.cluster.count()) - 1) / ((1 << config.cluster.m) - 1),
             .store_interval = static_cast<int>(
                 lesser<i64>(greater<i64>(steps() / splits() / geometry.pieces(), 1), 16)),
             .output_aligned = output_aligned,
-            .side = side.for_tma({}, geometry.side().in_memory(depth), false)};
+            .side = for_tma(side, {}, geometry.side().in_memory(depth), false)};
   }
 
   TensorMapSpec map_of_a(const StridedOperand& a) const {
@@ -151,6 +151,10 @@ struct GemmSetup {
     if (geometry.specialised()) {
       if (geometry.multiplied() == Number::u4 && extents.k % 2 != 0)
         return "TMA needs whole bytes of u4";
+      if (a.suits_tma() && b.suits_tma() &&
+          !(suits_map(a, map_of_a(a), geometry.a().depth) &&
+            suits_map(b, map_of_b(b), geometry.b().depth)))
+        return "TMA cannot follow this window: set .loader to copy";
       if (a.suits_tma() && b.suits_tma() && (!geometry.has_side_tile() || side.suits_tma()))
         return nullptr;
       return "TMA needs K above zero, and pointers and ascending strides in multiples of 16 bytes: "
@@ -175,7 +179,7 @@ struct GemmSetup {
         operand.map_spec(slab_span(operand.bytes_in(tile.k_major ? tile.depth : rows)),
                          (tile.k_major ? rows : tile.depth) / sharers, true);
     spec.rounds_to_tf32 = tile.tiled == Number::tf32;
-    return spec;
+    return operand.windowed() ? through_window(spec, operand) : spec;
   }
 };
 

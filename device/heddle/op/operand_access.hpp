@@ -1,21 +1,27 @@
 // Which loaders and vector widths a strided matrix allows, and its tensor map.
 #pragma once
 
+#include "heddle/arch/tensor_map.hpp"
 #include "heddle/block/loader_kind.hpp"
 #include "heddle/block/tile_shape.hpp"
-#include "heddle/block/tma_operand.hpp"
+#include "heddle/descriptor/window.hpp"
 
 namespace heddle {
 
 /// A batch of matrices. Dimension 0 is the contiguous one if there is any, 1 is the other, and the
-/// last three are the batch's. Strides count elements.
+/// last three are the batch's. Strides count elements. With a window, the dimensions are those of
+/// the tensor beneath it, in the order of its map.
 struct StridedOperand {
   static constexpr int rank = 5;
   const void* data = nullptr;
   int element_bits = 0;
   i64 extents[rank] = {1, 1, 1, 1, 1};
   i64 strides[rank] = {};
+  WindowForm form{};
+  Window window{};
+  int channel_dimension = 0;
 
+  bool windowed() const { return form.kind != WindowKind::none; }
   int widest() const { return 128 / element_bits; }
   i64 bytes_in(i64 elements) const { return ceil_div(elements * element_bits, 8); }
   bool contiguous() const { return strides[0] == 1 || extents[0] == 1; }
@@ -25,22 +31,29 @@ struct StridedOperand {
   int alignment() const {
     if (!contiguous()) return 1;
     i64 bits = reinterpret_cast<i64>(data) % 16 * 8 / element_bits;
+    if (window.groups > 1) bits |= window.group_pitch;
     for (int i = 1; i < rank; ++i) bits |= extents[i] > 1 ? strides[i] : 0;
     return power_of_two_in(bits, widest());
   }
   bool aligned() const { return alignment() == widest(); }
   /// The longest that rows consist of.
-  int vector_length() const { return power_of_two_in(extents[0], alignment()); }
+  int vector_length() const {
+    const bool padded = windowed() && channel_dimension == 0;
+    return power_of_two_in(extents[0] | (padded ? window.tap_columns.value() : 0), alignment());
+  }
+  /// Whether the vectors of 16 bytes along a matrix's rows are aligned, and none spans a gap.
+  bool stores_vectors() const { return (windowed() ? vector_length() : alignment()) == widest(); }
 
   bool suits_tma() const {
     for (int i = 1; i < rank; ++i) {
-      if (extents[i] > 1 && (strides[i] < 0 || bytes_in(strides[i]) >= i64{1} << 40)) return false;
+      if (extents[i] > 1 && (strides[i] < int{windowed()} || bytes_in(strides[i]) >= i64{1} << 40))
+        return false;
     }
     return aligned() && extents[0] > 0 &&
            (extents[1] == 1 || (extents[1] > 1 && strides[1] >= extents[0]));
   }
   bool suits_buffer(int tile_height) const {
-    return contiguous() && strides[1] >= 0 &&
+    return contiguous() && !windowed() && strides[1] >= 0 &&
            strides[1] < buffer_bytes / bytes_in(1) / (tile_height + 1);
   }
 
@@ -59,14 +72,6 @@ struct StridedOperand {
     }
     spec.extents[0] = bytes_in(extents[0]) / element_bytes;
     return spec;
-  }
-
-  /// All but the map, which a backend encodes.
-  TmaOperand for_tma(const TensorMapSpec& spec, int prefetch_depth, bool streams) const {
-    return {.batch_steps = {!broadcast(2), !broadcast(3), !broadcast(4)},
-            .box_height = spec.box[1],
-            .prefetch_depth = prefetch_depth,
-            .hint = streams ? nvidia::CacheHint::evict_first : nvidia::CacheHint::normal};
   }
 };
 

@@ -1,10 +1,9 @@
 // What host code needs to know of a view, in the plain forms that the runtime uses too.
 #pragma once
 
-#include "heddle/descriptor/gemm_dims.hpp"
-#include "heddle/descriptor/view.hpp"
-#include "heddle/op/operand_access.hpp"
+#include "heddle/descriptor/window_views.hpp"
 #include "heddle/op/overlap.hpp"
+#include "heddle/op/window_access.hpp"
 
 namespace heddle {
 
@@ -42,6 +41,14 @@ StridedOperand operand_of(const V& tensor) {
   operand.extents[1] = 2;
   operand.strides[1] = -power_of_two_in(layout.grain(), 32);
   return operand;
+}
+
+template <class X, class Y, WindowForm Form, class V>
+StridedOperand operand_of(const Windowed<Form, V>& matrix) {
+  // The matrix is [M, K], [N, K] or [M, N].
+  constexpr bool along_rows = Same<X, dim::M> || Same<Y, dim::K>;
+  return operand_of(matrix.data(), bits_of<typename V::Element>, Form, matrix.window,
+                    along_rows != Form.transposed);
 }
 
 namespace detail {

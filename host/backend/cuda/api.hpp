@@ -63,6 +63,7 @@ struct CudaApi {
   SharedLibrary library{"libcuda.so.1"};
   HEDDLE_IMPORT(error_text, cuGetErrorString);
   HEDDLE_IMPORT(encode_tiled, cuTensorMapEncodeTiled);
+  HEDDLE_IMPORT(encode_im2col, cuTensorMapEncodeIm2col);
 
   HEDDLE_DRIVER_CALL(initialize, cuInit);
   HEDDLE_DRIVER_CALL(device_count, cuDeviceGetCount);

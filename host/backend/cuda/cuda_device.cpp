@@ -63,7 +63,7 @@ class CudaDevice final : public GpuDevice<CudaApi> {
 
   TensorMap encode(const TensorMapSpec& spec) override {
     const BesideCapture scope(context());
-    return nvidia::encode_tensor_map(api().encode_tiled, spec);
+    return nvidia::encode_tensor_map({api().encode_tiled, api().encode_im2col}, spec);
   }
 
   bool reaches(const void* address) override {

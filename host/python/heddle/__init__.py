@@ -1,10 +1,14 @@
-"""Matrix products, contractions and permutes on NumPy, PyTorch, CuPy and other DLPack arrays."""
+"""Matrix products, convolutions, contractions and permutes on NumPy, PyTorch and DLPack arrays."""
 
 from ._core import (
     Error,
     QuantisedWeights,
     SparseMatrix,
     compress,
+    conv,
+    conv_backward_data,
+    conv_backward_weight,
+    conv_transpose,
     convert_layout,
     einsum,
     grouped_matmul,
@@ -28,6 +32,10 @@ __all__ = [
     "SparseMatrix",
     "Tuned",
     "compress",
+    "conv",
+    "conv_backward_data",
+    "conv_backward_weight",
+    "conv_transpose",
     "convert_layout",
     "einsum",
     "grouped_matmul",

@@ -92,6 +92,37 @@ def convert_layout(
     out_dtype: object = None,
 ) -> _Kind: ...
 
+class _ConvKeywords(TypedDict, total=False):
+    bias: _Array | None
+    stride: int | Sequence[int]
+    padding: int | Sequence[int | Sequence[int]] | Literal["same", "valid"]
+    dilation: int | Sequence[int]
+    groups: int
+    out: _Array | None
+    out_dtype: object
+    alpha: float
+    beta: float
+    scale: _Array | None
+    activation: _Activation | None
+    residual: _Array | None
+    interleaved: bool
+    tf32: bool
+
+def conv(x: _Kind, w: _Array, **keywords: Unpack[_ConvKeywords]) -> _Kind: ...
+def conv_transpose(
+    x: _Kind,
+    w: _Array,
+    *,
+    output_padding: int | Sequence[int] = 0,
+    **keywords: Unpack[_ConvKeywords],
+) -> _Kind: ...
+def conv_backward_data(
+    dy: _Kind, w: _Array, shape: Sequence[int], **keywords: Unpack[_ConvKeywords]
+) -> _Kind: ...
+def conv_backward_weight(
+    x: _Kind, dy: _Array, shape: Sequence[int], **keywords: Unpack[_ConvKeywords]
+) -> _Kind: ...
+
 version: str
 observer: ContextVar[Callable[[ObservedCall], None]]
 

@@ -47,6 +47,9 @@ class Adapter:
 
         return numpy.empty(shape, dtype or numpy.from_dlpack(like).dtype)
 
+    def empty_channels_last(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
+        return self.empty(like, shape, dtype)
+
     def current_stream(self, device: int) -> int:
         return 0
 
@@ -63,6 +66,10 @@ class Library(Adapter):
 
     def __init__(self, module: Any) -> None:
         self.module = module
+
+    def empty_channels_last(self, like: Any, shape: tuple[int, ...], dtype: str | None) -> Any:
+        stored = self.empty(like, (shape[0], *shape[2:], shape[1]), dtype)
+        return self.module.moveaxis(stored, -1, 1)
 
 
 class NumPy(Library):

@@ -10,7 +10,7 @@ struct alignas(64) TensorMap {
   u64 opaque[16];
 };
 
-/// What a tiled map is encoded from. Dimension 0 is innermost and has unit stride. Elements
+/// What a map is encoded from. Dimension 0 is innermost and has unit stride. Elements
 /// outside the extents read as zero.
 struct TensorMapSpec {
   static constexpr int max_rank = 5;
@@ -23,6 +23,17 @@ struct TensorMapSpec {
   int swizzle_bytes = 0;         ///< 0, 32, 64 or 128
   int l2_promotion_bytes = 128;  ///< 0, 64, 128 or 256
   bool rounds_to_tf32 = false;   ///< its elements are f32
+
+  /// The dimensions are then the channel, some axes and the image. A box is box[0] channels of
+  /// box[1] pixels, which go by `steps` from `lower` to before the extent plus `upper`, and on into
+  /// the next row and image.
+  bool im2col = false;
+  int lower[max_rank - 2] = {};
+  int upper[max_rank - 2] = {};
+  int steps[max_rank] = {1, 1, 1, 1, 1};
+
+  /// Of a tap's offset, which is unsigned, and of `lower` and `upper`, which are signed.
+  constexpr int im2col_bits() const { return 16 / (rank - 2); }
 };
 
 }  // namespace heddle

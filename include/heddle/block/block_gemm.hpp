@@ -154,17 +154,20 @@ class BlockGemm {
       for (int i = first * Sums::rows; i < (first + ahead) * Sums::rows; ++i) {
         const int step = i / Sums::rows, row = i % Sums::rows;
         nvidia::wgmma<Input, Width / Waves.n, transposed<A>, transposed<B>, typename B::Element>(
-            sums.values[row], left[step][row],
+            sums.values[row], registers_of<A>(left[step][row]),
             Atom::advance(right, byte_offset<dim::N, B>(0, origin.b_k + step * Atom::k)),
             !fresh || step > 0);
       }
     }
     nvidia::wgmma_commit();
-    if constexpr (!plain<A>) wait(sums);
+    if constexpr (!plain<A> && !held<A>) wait(sums);
   }
 
   template <class A>
   static constexpr bool plain = requires { typename A::Element; };
+  /// It gives pointers to pinned registers, which stay as they are until the caller waits.
+  template <class A>
+  static constexpr bool held = requires { A::held; };
   template <class A>
   static constexpr bool transposed = requires { requires !Same<typename A::Across, dim::K>; };
 
@@ -181,13 +184,18 @@ class BlockGemm {
     }
   }
 
+  template <class A, class Operand>
+  HEDDLE_DEVICE static const auto& registers_of(const Operand& operand) {
+    return *pick<held<A>>(operand, &operand);
+  }
+
   template <class Operand>
   HEDDLE_DEVICE static void pin_operand([[maybe_unused]] Operand& operand) {
     if constexpr (Same<Operand, nvidia::SparseOperand>) {
       Vec<u32, 1> metadata{{operand.metadata}};
       nvidia::pin_registers(metadata);
       operand.metadata = metadata[0];
-    } else if constexpr (!Same<Operand, u64>) {
+    } else if constexpr (requires { operand.words; }) {
       nvidia::pin_registers(operand);
     }
   }

@@ -17,7 +17,8 @@ enum class Coding {
   group_scales,
   /// Operand a keeps two of each four along K, with a word of their positions for each 32.
   sparse,
-  /// f32 that a pre-pass has split into terms. The side is the f32 itself.
+  /// f32 that a pre-pass has split into terms, which operand a need not be. The side is the f32
+  /// itself.
   terms,
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "heddle/block/block_gemm.hpp"
-#include "heddle/block/coding.hpp"
+#include "heddle/block/coded_tiles.hpp"
 #include "heddle/thread/terms.hpp"
 
 namespace heddle {
@@ -30,6 +30,7 @@ class PromotingGemm {
       const auto factors = Partial{}.template map<float>(
           wave,
           [&](float, int row, int column) HEDDLE_INLINE { return factor(m + row, column, k); });
+      auto&& terms = terms_of(wave, a, m, k);
       HEDDLE_UNROLL
       for (int pass = 0; pass < (InTerms ? 2 : 1); ++pass) {
         Partial partial;
@@ -38,7 +39,7 @@ class PromotingGemm {
           const TileOrigin origin =
               InTerms ? TileOrigin{m, place_of_term(k, of_a), place_of_term(k, of_b)}
                       : TileOrigin{m, k, k};
-          Part::template multiply<Width>(wave, partial, a, b, fresh, origin);
+          Part::template multiply<Width>(wave, partial, terms, b, fresh, origin);
         };
         if (InTerms && pass == 0) {
           product(0, 2, true), product(2, 0, false), product(1, 1, false);
@@ -53,6 +54,39 @@ class PromotingGemm {
   }
 
  private:
+  /// A wave's part of one run, which wgmma may go on reading until the wait.
+  struct HeldTerms {
+    static constexpr bool held = true;
+    Vec<bf16, values_of<detail::LanesOfA<Atom>>> values[term_count * term_run / Atom::k];
+
+    template <class>
+    HEDDLE_DEVICE auto read(int /*wave_row*/, int /*row*/, int k) const {
+      return &values[k % (term_count * term_run) / Atom::k];
+    }
+  };
+
+  /// The tile itself, unless it holds f32.
+  template <class A>
+  HEDDLE_DEVICE static decltype(auto) terms_of([[maybe_unused]] int wave, A& a,
+                                               [[maybe_unused]] int m, [[maybe_unused]] int k) {
+    if constexpr (Same<typename A::Element, f32>) {
+      static_assert(Atom::kind == AtomKind::wgmma);
+      HeldTerms terms;
+      HEDDLE_UNROLL
+      for (int step = 0; step < term_run; step += Atom::k) {
+        split_into_terms(
+            read_lanes<detail::LanesOfA<Atom>>(a, at<dim::M, dim::K>(Sums::first_m(wave, 0), 0),
+                                               at<dim::M, dim::K>(m, k + step)),
+            [&](int term, const auto& values) HEDDLE_INLINE {
+              nvidia::pin_registers(terms.values[place_of_term(step, term) / Atom::k] = values);
+            });
+      }
+      return terms;
+    } else {
+      return (a);
+    }
+  }
+
   template <int Width>
   HEDDLE_DEVICE static void add(Sums& sums, int first_row, const Partial& factors,
                                 const Partial& partial) {

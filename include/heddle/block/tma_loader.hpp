@@ -1,21 +1,28 @@
-// The tiled TMA loader: one thread has the copy engine load a tile, a box for each slab.
+// The TMA loader: one thread has the copy engine load a tile, a box for each slab.
 #pragma once
 
 #include "heddle/arch/spaces.hpp"
 #include "heddle/block/schedule.hpp"
-#include "heddle/block/tma_operand.hpp"
+#include "heddle/block/tma_box.hpp"
+#include "heddle/descriptor/window_views.hpp"
 
 namespace heddle {
 
 /// Several blocks of a cluster may need the same tile. Each loads its part of the rows for all.
-template <class TileType, class Row>
+/// The tensor map describes the view, unless that has a window.
+template <class TileType, class Row, class V = decltype(at<>())>
 class TmaLoader {
   static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
+  static constexpr WindowForm form = window_form_of<V>;
+  static constexpr bool im2col = form.kind == WindowKind::patches;
 
  public:
   /// This block is number `part` of those whose ranks are the bits of `sharers`.
-  HEDDLE_DEVICE TmaLoader(const TmaOperand& operand, int part, u32 sharers)
-      : operand_(operand), first_row_(part * operand.box_height), sharers_(sharers) {
+  HEDDLE_DEVICE TmaLoader(const TmaOperand& operand, int part, u32 sharers, const V& source = {})
+      : operand_(operand),
+        source_(source),
+        first_row_(part * operand.box_height),
+        sharers_(sharers) {
     nvidia::tma_prefetch_map(&operand.map);
   }
 
@@ -24,13 +31,13 @@ class TmaLoader {
   /// `multicast` equals `shared()`, and should be a constant.
   HEDDLE_DEVICE void fill(TileType& tile, const Work& work, int k, nvidia::Mbarrier* full,
                           bool multicast) const {
-    for_each_box(work, k, [&](int slab, const int (&corner)[5]) {
+    for_each_box(work, k, [&](int slab, const auto& box) {
       auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
       if (!multicast) {
-        nvidia::tma_load(to, &operand_.map, corner, full, operand_.hint);
+        nvidia::tma_load<im2col>(to, &operand_.map, box.corner, full, operand_.hint, box.taps);
       } else {
-        nvidia::tma_multicast(to, &operand_.map, corner, full, operand_.hint,
-                              static_cast<u16>(sharers_));
+        nvidia::tma_multicast<im2col>(to, &operand_.map, box.corner, full, operand_.hint,
+                                      static_cast<u16>(sharers_), box.taps);
       }
     });
   }
@@ -41,8 +48,8 @@ class TmaLoader {
     constexpr int tile_depth = k_major ? TileType::width : TileType::height;
     HEDDLE_NO_UNROLL
     for (int k = 0; k < lesser(operand_.prefetch_depth, work.depth); k += tile_depth) {
-      for_each_box(work, work.k + k, [&](int, const int (&corner)[5]) {
-        nvidia::tma_prefetch(&operand_.map, corner);
+      for_each_box(work, work.k + k, [&](int, const auto& box) {
+        nvidia::tma_prefetch<im2col>(&operand_.map, box.corner, box.taps);
       });
     }
   }
@@ -52,18 +59,22 @@ class TmaLoader {
   HEDDLE_DEVICE void for_each_box(const Work& work, int k, Body body) const {
     const Position& at = work.corner;
     const int row = Same<Row, dim::M> ? at.m : at.n;
-    const int* steps = operand_.batch_steps;
     HEDDLE_UNROLL
     for (int slab = 0; slab < TileType::width / TileType::slab_width; ++slab) {
       // The map of a 4-bit operand counts bytes.
       constexpr int shift = bits_of<typename TileType::Element> == 4 ? 1 : 0;
-      body(slab, {((k_major ? k : row) + slab * TileType::slab_width) >> shift,
-                  (k_major ? row : k) + first_row_, at.batch * steps[0], at.batch1 * steps[1],
-                  at.batch2 * steps[2]});
+      const int x = ((k_major ? k : row) + slab * TileType::slab_width) >> shift,
+                y = (k_major ? row : k) + first_row_;
+      if constexpr (form.kind == WindowKind::none) {
+        body(slab, box_at(operand_, x, y, at));
+      } else {
+        body(slab, box_at < form, im2col || k_major > (operand_, source_.window, x, y, at.batch));
+      }
     }
   }
 
   const TmaOperand& operand_;
+  V source_;
   int first_row_;
   u32 sharers_;
 };

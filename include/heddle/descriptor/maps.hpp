@@ -101,6 +101,8 @@ struct Radix {
   constexpr Radix() = default;
   HEDDLE_FUNCTION constexpr explicit Radix(Length value)
       : length(value), divisor(static_cast<int>(lesser<i64>(value, 0x7fffffff))) {}
+  HEDDLE_FUNCTION constexpr explicit Radix(Divisor prepared)
+      : length(prepared.value()), divisor(prepared) {}
 
   HEDDLE_FUNCTION constexpr Length value() const { return length; }
   template <class Value>
@@ -140,8 +142,8 @@ struct Merge : Tuple<Length, Radix<InnerLength>> {
   static constexpr bool linear = false;
 
   constexpr Merge() = default;
-  HEDDLE_FUNCTION constexpr Merge(Length length, InnerLength inner)
-      : Tuple<Length, Radix<InnerLength>>(length, Radix<InnerLength>(inner)) {}
+  HEDDLE_FUNCTION constexpr Merge(Length length, Radix<InnerLength> inner)
+      : Tuple<Length, Radix<InnerLength>>(length, inner) {}
 
   HEDDLE_FUNCTION constexpr auto lengths() const { return at<Up>(get<0>(*this)); }
 

@@ -42,17 +42,19 @@ HEDDLE_FUNCTION constexpr auto stack(const Inner& inner, const Map& map) {
 template <class... Names>
 struct Merged;
 
-template <class Up, class Outer, class Inner, class... Rest, class D>
-HEDDLE_FUNCTION constexpr auto merge_all(const D& from) {
+template <class Up, class Outer, class Inner, class... Rest, class D, class... Prepared>
+HEDDLE_FUNCTION constexpr auto merge_all(const D& from, const Prepared&... prepared) {
   using Name = Choose<sizeof...(Rest) == 0, Up, Merged<Outer, Inner>>;
   const auto inner = from.template length<Inner>();
   const auto length = widen(from.template length<Outer>()) * inner;
-  using Pair =
-      Merge<Name, Outer, Inner, WithoutConst<decltype(length)>, WithoutConst<decltype(inner)>>;
+  using InnerLength = WithoutConst<decltype(inner)>;
+  constexpr int place = int{sizeof...(Prepared)} - int{sizeof...(Rest)};
+  const Radix<InnerLength> radix(get<greater(place, 0)>(tuple_of(inner, prepared...)));
+  const Merge<Name, Outer, Inner, WithoutConst<decltype(length)>, InnerLength> pair(length, radix);
   if constexpr (sizeof...(Rest) == 0) {
-    return stack(from, Pair(length, inner));
+    return stack(from, pair);
   } else {
-    return merge_all<Up, Name, Rest...>(stack(from, Pair(length, inner)));
+    return merge_all<Up, Name, Rest...>(stack(from, pair), prepared...);
   }
 }
 
@@ -96,14 +98,15 @@ HEDDLE_FUNCTION constexpr auto split(Length inner_length) {
   });
 }
 
-/// Joins two or more dimensions into `Name`, the last one fastest.
-template <class Name, class... Parts>
-HEDDLE_FUNCTION constexpr auto merge() {
+/// Joins two or more dimensions into `Name`, the last one fastest. A kernel that builds its own
+/// descriptor passes the dynamic lengths of the last parts as Divisors that the host has prepared.
+template <class Name, class... Parts, class... Prepared>
+HEDDLE_FUNCTION constexpr auto merge(Prepared... prepared) {
   static_assert(sizeof...(Parts) >= 2,
                 "heddle: merge takes the new name, then two or more old ones");
-  return detail::transform<Dims<Parts...>, Dims<Name>>([](const auto& from) {
+  return detail::transform<Dims<Parts...>, Dims<Name>>([=](const auto& from) {
     if constexpr (sizeof...(Parts) >= 2) {
-      return detail::merge_all<Name, Parts...>(from);
+      return detail::merge_all<Name, Parts...>(from, prepared...);
     } else {
       return from;
     }
@@ -123,6 +126,17 @@ HEDDLE_FUNCTION constexpr auto window(Taps taps, Stride stride = {}, Dilation di
     return detail::stack(from,
                          detail::affine<Dims<Name>, detail::Reach::inside, sizeof(+length) == 8>(
                              at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation)));
+  });
+}
+
+/// Name = first + Place * stride + Tap * dilation: a window with any number of places, for which
+/// what hangs over an end is padding.
+template <class Name, class Place, class Tap>
+HEDDLE_FUNCTION constexpr auto slide(int places, int taps, int stride, int dilation, int first) {
+  return detail::transform<Dims<Name>, Dims<Place, Tap>>([=](const auto& from) {
+    return detail::stack(
+        from, detail::affine<Dims<Name>, detail::Reach::outside>(
+                  at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation), first));
   });
 }
 

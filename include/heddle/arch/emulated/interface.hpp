@@ -71,6 +71,7 @@ struct TmaLoad {
   void* barrier;
   bool multicast;
   u16 receivers;
+  const u16* taps;  ///< null unless it is an im2col copy
 };
 
 struct Position {

@@ -82,18 +82,22 @@ HEDDLE_DEVICE bool elect_one() { return emulated::machine->elect_one(); }
 HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map) {
   emulated::machine->tma_prefetch(map, nullptr, 0);
 }
-template <int Rank>
+template <bool Im2col, int Rank>
 HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
-                            Mbarrier* barrier, CacheHint /*hint*/) {
-  emulated::machine->tma_load({shared, map, corner, Rank, barrier, false, 0});
+                            Mbarrier* barrier, CacheHint /*hint*/, TapOffsets taps) {
+  emulated::machine->tma_load(
+      {shared, map, corner, Rank, barrier, false, 0, Im2col ? taps.along : nullptr});
 }
-template <int Rank>
+template <bool Im2col, int Rank>
 HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
-                                 Mbarrier* barrier, CacheHint /*hint*/, u16 receivers) {
-  emulated::machine->tma_load({shared, map, corner, Rank, barrier, true, receivers});
+                                 Mbarrier* barrier, CacheHint /*hint*/, u16 receivers,
+                                 TapOffsets taps) {
+  emulated::machine->tma_load(
+      {shared, map, corner, Rank, barrier, true, receivers, Im2col ? taps.along : nullptr});
 }
-template <int Rank>
-HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]) {
+template <bool Im2col, int Rank>
+HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank],
+                                TapOffsets /*taps*/) {
   emulated::machine->tma_prefetch(map, corner, Rank);
 }
 HEDDLE_DEVICE void bulk_prefetch(const void* /*global*/, int /*bytes*/) {}

@@ -62,42 +62,49 @@ HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
 }
 
-// Every rank passes the map as %0 and five coordinates, so that further operands start at %6.
-#define HEDDLE_TMA_RANK(rank, coordinates, opcode, before, after, ...)                       \
-  if constexpr (Rank == rank)                                                                \
-  asm volatile(opcode "." #rank "d." before " [%0, {" coordinates "}]" after ";" ::"l"(map), \
-               "r"(corner[0]), "r"(corner[1]), "r"(corner[2 % Rank]), "r"(corner[3 % Rank]), \
-               "r"(corner[4 % Rank]), ##__VA_ARGS__                                          \
+// Every form passes the map as %0, five coordinates and three offsets, so that further operands
+// start at %9.
+#define HEDDLE_TMA_FORM(rank, im2col, mode, coordinates, offsets, opcode, spaces, options,        \
+                        barrier, rest, ...)                                                       \
+  if constexpr (Rank == rank && Im2col == im2col)                                                 \
+  asm volatile(opcode "." #rank "d." spaces mode options " [%0, {" coordinates                    \
+                      "}]" barrier offsets rest ";" ::"l"(map),                                   \
+               "r"(corner[0]), "r"(corner[1]), "r"(corner[2 % Rank]), "r"(corner[3 % Rank]),      \
+               "r"(corner[4 % Rank]), "h"(taps.along[0]), "h"(taps.along[1]), "h"(taps.along[2]), \
+               ##__VA_ARGS__                                                                      \
                : "memory")
-#define HEDDLE_TMA(...)                                                             \
-  static_assert(Rank >= 2 && Rank <= 5, "heddle: a TMA box has 2 to 5 dimensions"); \
-  HEDDLE_TMA_RANK(2, "%1, %2", __VA_ARGS__);                                        \
-  HEDDLE_TMA_RANK(3, "%1, %2, %3", __VA_ARGS__);                                    \
-  HEDDLE_TMA_RANK(4, "%1, %2, %3, %4", __VA_ARGS__);                                \
-  HEDDLE_TMA_RANK(5, "%1, %2, %3, %4, %5", __VA_ARGS__)
+#define HEDDLE_TMA(...)                                                                      \
+  static_assert(Rank >= 2 + Im2col && Rank <= 5, "heddle: a TMA box has 2 to 5 dimensions"); \
+  HEDDLE_TMA_FORM(2, false, "", "%1, %2", "", __VA_ARGS__);                                  \
+  HEDDLE_TMA_FORM(3, false, "", "%1, %2, %3", "", __VA_ARGS__);                              \
+  HEDDLE_TMA_FORM(4, false, "", "%1, %2, %3, %4", "", __VA_ARGS__);                          \
+  HEDDLE_TMA_FORM(5, false, "", "%1, %2, %3, %4, %5", "", __VA_ARGS__);                      \
+  HEDDLE_TMA_FORM(3, true, ".im2col", "%1, %2, %3", ", {%6}", __VA_ARGS__);                  \
+  HEDDLE_TMA_FORM(4, true, ".im2col", "%1, %2, %3, %4", ", {%6, %7}", __VA_ARGS__);          \
+  HEDDLE_TMA_FORM(5, true, ".im2col", "%1, %2, %3, %4, %5", ", {%6, %7, %8}", __VA_ARGS__)
 
-template <int Rank>
+template <bool Im2col, int Rank>
 HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
-                            Mbarrier* barrier, CacheHint hint) {
-  HEDDLE_TMA("cp.async.bulk.tensor",
-             "shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%6],",
-             ", [%7], %8", "r"(shared_address(shared)), "r"(shared_address(barrier)),
+                            Mbarrier* barrier, CacheHint hint, TapOffsets taps) {
+  HEDDLE_TMA("cp.async.bulk.tensor", "shared::cluster.global",
+             ".mbarrier::complete_tx::bytes.L2::cache_hint [%9],", ", [%10]", ", %11",
+             "r"(shared_address(shared)), "r"(shared_address(barrier)),
              "l"(static_cast<u64>(hint)));
 }
 
-template <int Rank>
+template <bool Im2col, int Rank>
 HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
-                                 Mbarrier* barrier, CacheHint hint, u16 receivers) {
-  HEDDLE_TMA(
-      "cp.async.bulk.tensor",
-      "shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%6],",
-      ", [%7], %8, %9", "r"(shared_address(shared)), "r"(shared_address(barrier)), "h"(receivers),
-      "l"(static_cast<u64>(hint)));
+                                 Mbarrier* barrier, CacheHint hint, u16 receivers,
+                                 TapOffsets taps) {
+  HEDDLE_TMA("cp.async.bulk.tensor", "shared::cluster.global",
+             ".mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%9],", ", [%10]",
+             ", %11, %12", "r"(shared_address(shared)), "r"(shared_address(barrier)),
+             "h"(receivers), "l"(static_cast<u64>(hint)));
 }
 
-template <int Rank>
-HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank]) {
-  HEDDLE_TMA("cp.async.bulk.prefetch.tensor", "L2.global", "");
+template <bool Im2col, int Rank>
+HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank], TapOffsets taps) {
+  HEDDLE_TMA("cp.async.bulk.prefetch.tensor", "L2.global", "", "", "");
 }
 HEDDLE_DEVICE void pause() { asm volatile("nanosleep.u32 0;"); }
 HEDDLE_DEVICE void prefetch_line(const void* global) {
@@ -108,7 +115,7 @@ HEDDLE_DEVICE void bulk_prefetch(const void* global, int bytes) {
 }
 
 #undef HEDDLE_TMA
-#undef HEDDLE_TMA_RANK
+#undef HEDDLE_TMA_FORM
 
 HEDDLE_DEVICE void async_proxy_fence() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

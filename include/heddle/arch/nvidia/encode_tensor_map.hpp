@@ -10,12 +10,15 @@
 
 namespace heddle::nvidia {
 
-/// Callers look the driver's function up at run time, so that nothing links the driver.
-using EncodeTiled = decltype(&cuTensorMapEncodeTiled);
+/// Callers look the driver's functions up at run time, so that nothing links the driver.
+struct MapEncoders {
+  decltype(&cuTensorMapEncodeTiled) tiled;
+  decltype(&cuTensorMapEncodeIm2col) im2col;
+};
 
 /// The calling thread must have a current context. It is cold since optimising its messages would
 /// add to the compile time of every device op.
-[[gnu::cold]] inline TensorMap encode_tensor_map(EncodeTiled encode_tiled,
+[[gnu::cold]] inline TensorMap encode_tensor_map(const MapEncoders& encoders,
                                                  const TensorMapSpec& spec) {
   // The driver numbers each of these options by its place in the list.
   const auto option = [](const char* what, int bytes, const int (&choices)[4]) {
@@ -40,18 +43,25 @@ using EncodeTiled = decltype(&cuTensorMapEncodeTiled);
   cuuint64_t extents[max_rank];
   cuuint64_t strides[max_rank];
   cuuint32_t box[max_rank];
-  const cuuint32_t steps[max_rank] = {1, 1, 1, 1, 1};
+  cuuint32_t steps[max_rank];
   for (int i = 0; i < max_rank; ++i) {
     extents[i] = static_cast<cuuint64_t>(spec.extents[i]);
     strides[i] = static_cast<cuuint64_t>(spec.stride_bytes[i]);
     box[i] = static_cast<cuuint32_t>(spec.box[i]);
+    steps[i] = static_cast<cuuint32_t>(spec.steps[i]);
   }
 
   CUtensorMap map;
+  const auto rank = static_cast<cuuint32_t>(spec.rank);
+  void* base = const_cast<void*>(spec.base);
   const CUresult status =
-      encode_tiled(&map, type, static_cast<cuuint32_t>(spec.rank), const_cast<void*>(spec.base),
-                   extents, strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-                   promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      spec.im2col
+          ? encoders.im2col(&map, type, rank, base, extents, strides + 1, spec.lower, spec.upper,
+                            box[0], box[1], steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+                            promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)
+          : encoders.tiled(&map, type, rank, base, extents, strides + 1, box, steps,
+                           CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, promotion,
+                           CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status == CUDA_SUCCESS) return __builtin_bit_cast(TensorMap, map);
 
   std::string message =

@@ -89,19 +89,24 @@ void launch(const LaunchShape& shape, const typename Kernel::Arguments& argument
 }
 
 inline TensorMap encode(const TensorMapSpec& spec) {
-  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): each thread initialises its own
-  thread_local const auto encode_tiled = [] {
+  const auto look_up = []<class Function>(const char* name, Function& found) {
     // Asking for a limit gives a new thread the context that the driver needs.
     size_t limit = 0;
     detail::check(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "open the GPU");
     void* function = nullptr;
-    detail::check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                                   cudaEnableDefault),
+    detail::check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault),
                   "reach the driver");
     if (function == nullptr) throw Error("the CUDA driver is too old for tensor maps");
-    return reinterpret_cast<nvidia::EncodeTiled>(function);
+    found = reinterpret_cast<Function>(function);
+  };
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): each thread initialises its own
+  thread_local const nvidia::MapEncoders encoders = [&] {
+    nvidia::MapEncoders both{};
+    look_up("cuTensorMapEncodeTiled", both.tiled);
+    look_up("cuTensorMapEncodeIm2col", both.im2col);
+    return both;
   }();
-  return nvidia::encode_tensor_map(encode_tiled, spec);
+  return nvidia::encode_tensor_map(encoders, spec);
 }
 
 inline int processor_count() { return detail::device_attribute(cudaDevAttrMultiProcessorCount); }

@@ -1,0 +1,56 @@
+// The arguments of the direct convolution, and the values that select among its instances.
+#pragma once
+
+#include "heddle/kernel/strided_arguments.hpp"
+
+namespace heddle {
+
+/// What a thread covers along an axis in one step. With several taps, the stride is known and the
+/// dilation is 1, so that neighbouring places share their loads.
+struct DirectAxis {
+  int places = 1;
+  int taps = 1;
+  int stride = 1;
+  HEDDLE_FUNCTION constexpr int span() const { return (places - 1) * stride + taps; }
+};
+
+/// A thread's unit is some groups of one channel and one filter, or some filters of one group.
+struct DirectForm {
+  static constexpr int threads = 128;
+  Number number = Number::f16;
+  int groups = 1;
+  int filters = 1;
+  int channels = 1;  ///< of one step
+  DirectAxis y{}, x{};
+  int blocks_per_processor = 1;
+
+  /// Of one step, in whole vectors.
+  HEDDLE_FUNCTION constexpr int weights() const {
+    return round_up(groups * filters * channels * y.taps * x.taps, 4);
+  }
+};
+
+/// A block has some units, its lanes, and takes a run of patches for each. All windows have rank 3.
+struct DirectArguments {
+  Window source;
+  Window second;  ///< the filters, or for their gradient, the pixels
+  const void* source_data = nullptr;
+  const void* second_data = nullptr;
+  int filters = 0;  ///< of one group
+  int units = 0;
+  Divisor lanes;
+  Divisor lane_sets;
+  Divisor filter_units;  ///< of one group
+  int patches = 0;
+  int patches_per_block = 0;
+  Divisor patch_counts[3];
+  Divisor steps;
+  Divisor step_counts[3];  ///< along y, x and the channels
+  int lane_pitch = 0;      ///< of the weights in shared memory
+  /// Its rows are x, its columns all channels, and its batches y, z and the image. The gradient of
+  /// the filters goes here as partial sums, with the batches group and split.
+  StridedMatrix c;
+  EpilogueArguments epilogue;
+};
+
+}  // namespace heddle

@@ -1,0 +1,165 @@
+#include "heddle/conv.hpp"
+
+#include <fmt/core.h>
+
+#include "conv/geometry.hpp"
+#include "conv/plans.hpp"
+#include "conv/routes.hpp"
+#include "planner/recent_plans.hpp"
+#include "types/extents.hpp"
+
+namespace heddle {
+namespace planner {
+namespace {
+
+/// With the output's rank and extents.
+Tensor broadcast_to(const Tensor& term, const Tensor& output) {
+  Tensor result = output;
+  result.data = term.data;
+  result.type = term.type;
+  for (int place = 1; place <= output.rank; ++place)
+    result.strides.at(output.rank - place) =
+        from_end(term, place) > 1 ? term.strides.at(term.rank - place) : 0;
+  return result;
+}
+
+/// Places a problem's tensors. Interleaved ones are copied to channels-last in the workspace.
+class Placement {
+ public:
+  Placement(const ConvProblem& problem, LaunchList& list)
+      : problem_(problem), options_(gemm_options(problem.options)), list_(list) {
+    const auto tensors = slots_of(problem);
+    ConvShape& shape = conv_.shape = ConvShape{problem.pass, 0, problem.options.groups};
+    for (const ConvAxis& axis : axes_of(problem.x, problem.options))
+      shape.axes[shape.rank++] = axis;
+    for (const Slot slot : {Slot::a, Slot::b, Slot::c}) {
+      const Tensor* tensor = tensors[slot];
+      const bool is_x = tensor == &problem.x, is_w = tensor == &problem.w;
+      place(*tensor, slot, is_w,
+            is_x   ? conv_.x
+            : is_w ? conv_.w
+                   : conv_.y,
+            is_x   ? shape.x
+            : is_w ? shape.w
+                   : shape.y);
+    }
+    conv_.residual_layout = conv_.layout(conv_.output());
+    if (options_.residual.present())
+      place(broadcast_to(options_.residual, *tensors[Slot::c]), Slot::residual, conv_.of_weights(),
+            conv_.residual, conv_.residual_layout);
+    conv_.options = &options_;
+    if (problem.pass != ConvPass::backward_data) skip_unread_pixels();
+  }
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+
+  const PlacedConv& conv() const { return conv_; }
+  const std::vector<Copy>& before() const { return before_; }
+  const std::vector<Copy>& after() const { return after_; }
+
+ private:
+  void place(Tensor tensor, Slot slot, bool is_filter, Placed& placed, ConvTensor& layout) {
+    placed = {{slot}, tensor.type, alignment_of(tensor.data)};
+    if (problem_.options.interleaved) tensor = deinterleaved(tensor, placed);
+    std::copy_n(tensor.extents.begin(), tensor.rank, &layout.extents[0]);
+    std::copy_n(tensor.strides.begin(), tensor.rank, &layout.strides[0]);
+    const int grouped = is_filter ? 0 : 1;
+    layout.extents[grouped] /= problem_.options.groups;
+    layout.group_stride = layout.extents[grouped] * layout.strides[grouped];
+  }
+
+  Tensor deinterleaved(const Tensor& tensor, Placed& placed) {
+    const i64 run = from_end(tensor, 1);
+    std::vector<i64> extents(tensor.extents.begin(), tensor.extents.begin() + tensor.rank - 1);
+    extents[1] *= run;
+    const Tensor plain = packed(tensor.type, extents, /*channels_last=*/true);
+    const Slot slot = placed.address.slot;
+    Copy copy{placed,
+              {keep(list_, plain.strides[0] * extents[0] * size_of(tensor.type)), tensor.type}};
+    for (int d = 0; d < tensor.rank; ++d) {
+      copy.axes.push_back({tensor.extents.at(d),
+                           {tensor.strides.at(d), d == 1            ? run
+                                                  : d == plain.rank ? 1
+                                                                    : plain.strides.at(d)}});
+    }
+    if (slot != Slot::c || options_.beta != 0) before_.push_back(copy);
+    if (slot == Slot::c) after_.push_back(reversed(copy));
+    placed = copy.to;
+    return plain;
+  }
+
+  /// A stride under a single tap is only a longer stride of x.
+  void skip_unread_pixels() {
+    ConvShape& shape = conv_.shape;
+    for (int i = 0; i < shape.rank; ++i) {
+      ConvAxis& axis = shape.axes[i];
+      if (shape.w.extents[2 + i] > 1 || axis.before + axis.after > 0) continue;
+      shape.x.extents[2 + i] = shape.y.extents[2 + i];
+      shape.x.strides[2 + i] *= axis.stride;
+      axis = {};
+    }
+  }
+
+  const ConvProblem& problem_;
+  GemmOptions options_;
+  LaunchList& list_;
+  PlacedConv conv_;
+  std::vector<Copy> before_, after_;
+};
+
+bool is_empty(const ConvProblem& problem) {
+  check_shapes(problem);
+  return footprint_of(*slots_of(problem)[Slot::c]).empty();
+}
+
+}  // namespace
+
+BySlot<const Tensor*> slots_of(const ConvProblem& problem) { return conv_slots(problem); }
+
+Decision decide(const ConvProblem& problem, const PlanOptions& options, const DeviceInfo& device) {
+  Decision decision{"nothing", {}};
+  if (is_empty(problem)) return decision;
+  const Placement placement(problem, decision.list);
+  for (const Copy& copy : placement.before()) lower(copy, device, decision.list);
+  decision.choice = lower(placement.conv(), options, device, decision.list);
+  for (const Copy& copy : placement.after()) lower(copy, device, decision.list);
+  return decision;
+}
+
+const Plan& recent_plan(const ConvProblem& problem, Device& device) {
+  const ConvOptions& o = problem.options;
+  std::string what =
+      fmt::format("conv {} {} {} {} {} {} {} {} {}", static_cast<int>(problem.pass), o.groups,
+                  o.interleaved, o.alpha == 1, o.beta == 0, static_cast<int>(o.activation),
+                  o.flush_subnormals, o.tf32, o.axes.size());
+  for (const ConvAxis& axis : o.axes)
+    what += fmt::format(" {} {} {} {}", axis.stride, axis.before, axis.after, axis.dilation);
+  return recent_plan(what + ";" + o.functor, slots_of(problem), device,
+                     [&] { return plan_conv(problem, {}, device); });
+}
+
+}  // namespace planner
+
+std::vector<Candidate> conv_candidates(const ConvProblem& problem, const PlanOptions& options,
+                                       const DeviceInfo& device) {
+  if (planner::is_empty(problem)) return {{"nothing", 0, "the output is empty"}};
+  planner::LaunchList scratch;
+  return planner::candidates_of(planner::Placement(problem, scratch).conv(), options, device);
+}
+
+Plan plan_conv(const ConvProblem& problem, const PlanOptions& options, Device& device) {
+  planner::Decision decision = planner::decide(problem, options, device.info());
+  const auto tensors = planner::slots_of(problem);
+  BySlot<const char*> names = slot_names;
+  for (const Slot slot : {Slot::a, Slot::b, Slot::c})
+    names[slot] = tensors[slot] == &problem.x ? "x" : tensors[slot] == &problem.w ? "w" : "y";
+  return planner::plan_of(std::move(decision), planner::PointerCheck(tensors, names), tensors,
+                          {problem.options.alpha, problem.options.beta}, device);
+}
+
+void conv(const ConvProblem& problem, Stream stream, Device& device) {
+  planner::run_call(planner::recent_plan(problem, device), planner::slots_of(problem),
+                    {problem.options.alpha, problem.options.beta}, nullptr, stream);
+}
+
+}  // namespace heddle

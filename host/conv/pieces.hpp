@@ -1,0 +1,39 @@
+// A convolution as GEMMs over windows, wherever its tensors lie.
+#pragma once
+
+#include "heddle/op/conv_setup.hpp"
+#include "permute/lowering.hpp"
+#include "planner/normal_form.hpp"
+
+namespace heddle::planner {
+
+/// One GEMM, with the residual under the output's window.
+struct Piece : ConvPiece {
+  WindowedTensor residual{};
+  i64 first_line = 0;
+};
+
+/// Whichever of x, w and y a pass gives the role.
+enum class Role { patches, filters, pixels };
+
+struct PlacedConv {
+  ConvShape shape;
+  Placed x, w, y, residual;
+  ConvTensor residual_layout;
+  const GemmOptions* options = nullptr;
+
+  bool of_weights() const { return shape.pass == ConvPass::backward_weight; }
+  Role output() const { return of_weights() ? Role::filters : Role::pixels; }
+  ConvTensor& layout(Role role);
+  Placed& placed(Role role);
+  const Placed& placed(Role role) const { return const_cast<PlacedConv*>(this)->placed(role); }
+
+  /// Each fits one launch.
+  std::vector<Piece> pieces() const;
+  /// As simple as the strides allow. If `batches_images`, it is null unless no window is left.
+  std::optional<NormalGemm> gemm_of(const Piece& piece, bool batches_images = false) const;
+  /// With no extents and no strides.
+  static Matrix matrix_at(const Placed& placed, i64 offset);
+};
+
+}  // namespace heddle::planner

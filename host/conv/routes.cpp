@@ -1,0 +1,249 @@
+#include "conv/routes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "conv/direct_method.hpp"
+#include "planner/planner.hpp"
+
+namespace heddle::planner {
+namespace {
+
+using Methods = std::vector<std::unique_ptr<Method>>;
+
+/// A route copies some images to channels-last in the workspace, and lays out the GEMM's taps.
+struct Route {
+  bool copies_patches = false;
+  bool copies_pixels = false;
+  int tap_columns = 0;
+  bool batches_images = false;
+};
+
+bool suits_tiles(const ConvTensor& tensor, const Placed& placed, int groups) {
+  i64 bits = placed.alignment / size_of(placed.type) | (groups > 1 ? tensor.group_stride : 0);
+  for (int d = 0; d < ConvTensor::max_rank; ++d)
+    bits |= d != 1 && tensor.extents[d] > 1 ? tensor.strides[d] : 0;
+  return tensor.strides[1] == 1 && bits % per_16_bytes(placed.type) == 0;
+}
+
+/// The channels of a pixel in a copy: whole vectors of 16 bytes, or one of 8.
+int room_for(i64 channels, DataType type) {
+  const int vector = per_16_bytes(type);
+  return static_cast<int>(round_up(channels, 2 * channels <= vector ? vector / 2 : vector));
+}
+
+/// A copy can fill so many channels with zeros.
+constexpr int most_filled = 32;
+
+/// The convolution as its GEMMs see it on a route, with the copies before and after them.
+class Routed {
+ public:
+  Routed(const PlacedConv& given, const Route& route, LaunchList& list)
+      : conv_(given), route_(route), channels_(conv_.layout(Role::patches).extents[1]) {
+    if (route.copies_patches) {
+      const int room = room_for(channels_, conv_.placed(Role::patches).type);
+      const bool fills = room != channels_ && room <= most_filled && room == route.tap_columns;
+      before_.push_back(copy_in(Role::patches, 1, fills, list));
+      if (fills && !conv_.of_weights())
+        before_.push_back(
+            copy_in(Role::filters, conv_.shape.pass == ConvPass::forward ? 1 : 0, true, list));
+    }
+    if (route.copies_pixels) {
+      const Copy copy = copy_in(Role::pixels, 1, false, list);
+      if (conv_.of_weights() || conv_.options->beta != 0) before_.push_back(copy);
+      if (!conv_.of_weights()) after_.push_back(reversed(copy));
+    }
+    pieces_ = conv_.pieces();
+    for (Piece& piece : pieces_) piece.pad_taps(route.tap_columns);
+    // The piece with the most taps comes first, and names the plan.
+    std::ranges::stable_sort(pieces_, std::greater<>(),
+                             [](const Piece& piece) { return taps_in(piece.patches.window); });
+  }
+
+  bool possible() const {
+    return std::ranges::all_of(pieces_,
+                               [&](const Piece& piece) { return gemm(piece).has_value(); });
+  }
+
+  /// For the first piece.
+  Methods methods(const PlanOptions& options, const DeviceInfo& device, Breadth breadth) const {
+    return methods(pieces_.front(), options, device, breadth);
+  }
+
+  /// The copies, and the other pieces by the cheapest method for each of the first few.
+  double other_us(const DeviceInfo& device) const {
+    double us = 0;
+    const std::size_t others = pieces_.size() - 1, sampled = std::min<std::size_t>(others, 3);
+    for (std::size_t i = 1; i <= sampled; ++i)
+      us += methods(pieces_[i], {}, device, Breadth::staples).front()->estimate_us() *
+            static_cast<double>(others) / static_cast<double>(sampled);
+    for (const auto* copies : {&before_, &after_}) {
+      for (const Copy& copy : *copies) us += estimate_us(copy, device);
+    }
+    return us;
+  }
+
+  std::string name(const Method& method) const {
+    const bool of_data = conv_.shape.pass == ConvPass::backward_data;
+    return fmt::format(
+        "{}{}{}{}{}", method.name(),
+        route_.tap_columns != channels_ ? fmt::format("-tap{}", route_.tap_columns) : "",
+        route_.batches_images ? "-images" : "",
+        (of_data ? route_.copies_pixels : route_.copies_patches) ? "-copyX" : "",
+        (of_data ? route_.copies_patches : route_.copies_pixels) ? "-copyY" : "");
+  }
+
+  void lower(const Method& first, const PlanOptions& options, const DeviceInfo& device,
+             LaunchList& list) const {
+    for (const Copy& copy : before_) planner::lower(copy, device, list);
+    first.lower(gemm(pieces_.front()).value(), list);
+    for (const Piece& piece : std::span(pieces_).subspan(1))
+      methods(piece, options, device, Breadth::staples).front()->lower(gemm(piece).value(), list);
+    for (const Copy& copy : after_) planner::lower(copy, device, list);
+  }
+
+ private:
+  std::optional<NormalGemm> gemm(const Piece& piece) const {
+    return conv_.gemm_of(piece, route_.batches_images);
+  }
+
+  Methods methods(const Piece& piece, const PlanOptions& options, const DeviceInfo& device,
+                  Breadth breadth) const {
+    const NormalGemm g = gemm(piece).value();
+    Offers offers{breadth, methods_for(g, options, device, breadth)};
+    const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
+                          !route_.batches_images && route_.tap_columns == channels_;
+    if (as_given && g.k > 0 && !options.tile &&
+        (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
+      offer_direct(conv_, piece, device, offers);
+    std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
+    return std::move(offers.methods);
+  }
+
+  /// Moves a tensor to the workspace, where dimension `inner` is contiguous.
+  Copy copy_in(Role role, int inner, bool fills, LaunchList& list) {
+    ConvTensor& tensor = conv_.layout(role);
+    Placed& placed = conv_.placed(role);
+    Copy copy{placed, placed};
+    const i64 present = tensor.extents[inner], room = room_for(present, placed.type);
+    if (fills) tensor.extents[inner] = room;
+    copy.axes.push_back(
+        {tensor.extents[inner], {std::exchange(tensor.strides[inner], 1), 1}, present});
+    i64 size = room;
+    const auto add = [&](i64 extent, i64& stride) {
+      copy.axes.push_back({extent, {std::exchange(stride, size), size}});
+      size *= extent;
+    };
+    if (role != Role::filters) add(conv_.shape.groups, tensor.group_stride);
+    for (int d = conv_.shape.rank + 1; d >= 0; --d) {
+      if (d != inner) add(tensor.extents[d], tensor.strides[d]);
+    }
+    if (role == Role::filters) add(conv_.shape.groups, tensor.group_stride);
+    copy.to = placed = {keep(list, size * size_of(placed.type)), placed.type};
+    return copy;
+  }
+
+  PlacedConv conv_;
+  Route route_;
+  i64 channels_;  ///< of the patches, before any are filled in
+  std::vector<Copy> before_, after_;
+  std::vector<Piece> pieces_;
+};
+
+std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
+  const ConvTensor &source = conv.layout(Role::patches), &pixels = conv.layout(Role::pixels);
+  const DataType type = conv.placed(Role::patches).type;
+  const auto channels = static_cast<int>(source.extents[1]);
+  const int groups = conv.shape.groups, vector = per_16_bytes(type);
+  const auto filled = [&](const ConvTensor& tensor) {
+    return std::ranges::count(std::span(tensor.extents, conv.shape.rank + 2), 0) == 0;
+  };
+  if (!filled(source) || !filled(pixels)) return {{.tap_columns = channels}};
+  const bool pointwise =
+      std::ranges::all_of(std::span(conv.shape.w.extents).subspan(2, conv.shape.rank),
+                          [](i64 taps) { return taps == 1; });
+
+  std::vector<Route> routes;
+  for (const bool copies_patches : {false, true}) {
+    const bool ready = suits_tiles(source, conv.placed(Role::patches), groups);
+    if (copies_patches && ready) continue;
+    std::set<int> widths = {channels};
+    if (copies_patches && room_for(channels, type) <= most_filled)
+      widths.insert(room_for(channels, type));
+    // TMA loads each tap in whole rows of a tile, of 64 or 128 bytes.
+    if (describe(device.target.target).tma && !pointwise && groups == 1 &&
+        (ready || copies_patches))
+      widths.insert({round_up(channels, 4 * vector), round_up(channels, 8 * vector)});
+    for (const bool copies_pixels : {false, true}) {
+      if (copies_pixels && (suits_tiles(pixels, conv.placed(Role::pixels), groups) ||
+                            (!conv.of_weights() && pixels.strides[1] == 1)))
+        continue;
+      for (const int width : widths) routes.push_back({copies_patches, copies_pixels, width});
+      if (pointwise && !conv.of_weights() && source.extents[0] > 1 &&
+          conv.options->functor.empty() && !(copies_pixels || (ready && pixels.strides[1] == 1)))
+        routes.push_back({copies_patches, false, channels, true});
+    }
+  }
+  return routes;
+}
+
+struct Way {
+  Route route;
+  std::unique_ptr<Method> method;
+  Candidate candidate;
+};
+
+/// The cheapest first.
+std::vector<Way> ways_of(const PlacedConv& conv, const PlanOptions& options,
+                         const DeviceInfo& device, Breadth breadth) {
+  std::vector<Way> ways;
+  for (const Route& route : routes_of(conv, device)) {
+    LaunchList scratch;
+    const Routed routed(conv, route, scratch);
+    if (!routed.possible()) continue;
+    const double other_us = routed.other_us(device);
+    for (auto& method : routed.methods(options, device, breadth)) {
+      ways.push_back(
+          {route, nullptr, {routed.name(*method), method->estimate_us() + other_us, ""}});
+      ways.back().method = std::move(method);
+    }
+  }
+  std::ranges::stable_sort(ways, {}, [](const Way& way) { return way.candidate.estimate_us; });
+  return ways;
+}
+
+}  // namespace
+
+std::vector<Candidate> candidates_of(const PlacedConv& conv, const PlanOptions& options,
+                                     const DeviceInfo& device) {
+  const std::string preferred =
+      ways_of(conv, options, device, Breadth::staples).front().candidate.choice;
+  std::vector<Candidate> all;
+  for (const Way& way : ways_of(conv, options, device, Breadth::all)) {
+    const double other_us = way.candidate.estimate_us - way.method->estimate_us();
+    all.push_back(way.candidate);
+    all.back().reason =
+        way.method->reason() +
+        (other_us > 0 ? fmt::format("; {:.1f} of copies and further phases", other_us) : "");
+  }
+  std::ranges::stable_partition(all, [&](const Candidate& c) { return c.choice == preferred; });
+  return all;
+}
+
+std::string lower(const PlacedConv& conv, const PlanOptions& options, const DeviceInfo& device,
+                  LaunchList& list) {
+  for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
+    for (const Way& way : ways_of(conv, options, device, breadth)) {
+      if (!options.choice.empty() && way.candidate.choice != options.choice) continue;
+      Routed(conv, way.route, list).lower(*way.method, options, device, list);
+      return way.candidate.choice;
+    }
+  }
+  throw Error(fmt::format("\"{}\" is not among this convolution's candidates on {}", options.choice,
+                          to_string(device.target)));
+}
+
+}  // namespace heddle::planner

@@ -1,0 +1,120 @@
+// Draws convolutions: their geometry, types, layouts and epilogues.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "conv/plans.hpp"
+#include "reference/scratch.hpp"
+#include "support/random.hpp"
+
+namespace heddle::test {
+
+inline std::string describe(const ConvProblem& problem) {
+  std::string text = fmt::format("pass {}, {} groups, beta {};", static_cast<int>(problem.pass),
+                                 problem.options.groups, problem.options.beta);
+  for (const ConvAxis& axis : problem.options.axes)
+    text += fmt::format(" {{{}, {}, {}, {}}}", axis.stride, axis.before, axis.after, axis.dilation);
+  for (const Tensor* tensor : {&problem.x, &problem.w, &problem.y, &problem.options.residual}) {
+    if (!tensor->present()) continue;
+    text += fmt::format("\n  {} at +{}, strides", to_string(*tensor),
+                        reinterpret_cast<std::uintptr_t>(tensor->data) % 256);
+    for (int i = 0; i < tensor->rank; ++i) text += fmt::format(" {}", tensor->strides.at(i));
+  }
+  return text;
+}
+
+class ConvSource {
+ public:
+  explicit ConvSource(Random& random) : random_(&random) {}
+
+  /// Its pointers say only how they are aligned.
+  ConvProblem draw(ConvPass pass) {
+    Random& r = *random_;
+    using enum DataType;
+    const DataType type = r.among(std::array{f16, f16, f16, f16, bf16, f32, f32, f64, i8});
+    ConvProblem problem{{}, {}, {}, {}, pass};
+    ConvOptions& options = problem.options;
+    const bool depthwise = r.one_in(6);
+    options.groups = static_cast<int>(depthwise ? r.among({3, 8, 20}) : r.among({1, 1, 1, 2, 3}));
+    const auto channels = [&] {
+      return depthwise ? 1 : r.among({1, 3, 4, 8, 13, 24, 32, 40, 64, 64, 72});
+    };
+    const i64 each = channels(), filters = depthwise && r.one_in(4) ? 2 : channels();
+    std::vector<i64> x = {r.between(1, 3), options.groups * each},
+                     w = {options.groups * filters, each};
+    const i64 rank = r.among({1, 2, 2, 2, 3});
+    const bool pointwise = r.one_in(5);
+    for (i64 i = 0; i < rank; ++i) {
+      const auto small = [&](std::initializer_list<i64> values) {
+        return static_cast<int>(r.among(values));
+      };
+      const ConvAxis axis = pointwise ? ConvAxis{small({1, 1, 2})}
+                                      : ConvAxis{small({1, 1, 1, 2, 2, 3}), small({0, 1, 1, 3}),
+                                                 small({0, 1, 1, 2}), small({1, 1, 1, 2, 3})};
+      w.push_back(pointwise ? 1 : r.between(1, rank == 3 ? 2 : 4));
+      x.push_back(std::max<i64>(axis.covered_by(w.back()) - axis.before - axis.after, 1) +
+                  r.between(0, rank == 1   ? 150
+                               : rank == 2 ? 13
+                                           : 4));
+      options.axes.push_back(axis);
+    }
+    const Tensor y = conv_result({nullptr, type, x}, {nullptr, type, w}, options);
+    options.interleaved = r.one_in(12);
+    layout_ = r.among({0, 0, 0, 1, 1, 2});
+    problem.x = tensor(type, x, options.interleaved);
+    problem.w = tensor(type, w, options.interleaved);
+    problem.y = tensor(type, {y.extents.begin(), y.extents.begin() + y.rank}, options.interleaved);
+    add_epilogue(problem, type, pass == ConvPass::forward ? w[0] : x[1]);
+    return problem;
+  }
+
+ private:
+  void add_epilogue(ConvProblem& problem, DataType type, i64 channels) {
+    Random& r = *random_;
+    ConvOptions& options = problem.options;
+    Tensor& out = *planner::conv_slots(problem)[Slot::c];
+    if (type != DataType::f64 && r.one_in(4)) out.type = DataType::f32;
+    if (r.one_in(2)) {
+      if (out.type == DataType::i8) out.type = DataType::i32;
+      return;
+    }
+    options.alpha = out.type == DataType::i8 ? 1.0 / 512 : r.one_in(2) ? 0.5 : 1;
+    options.beta = r.one_in(3) ? -1 : 0;
+    options.activation = r.one_in(2) ? Activation::relu : Activation::none;
+    if (r.one_in(2)) {
+      options.residual = out;
+      if (r.one_in(2)) options.residual.strides.at(r.between(0, out.rank - 1)) = 0;
+    }
+    if (problem.pass == ConvPass::backward_weight) return;
+    if (r.one_in(2)) options.bias = Tensor(nullptr, DataType::f32, {channels});
+    if (r.one_in(3)) options.scale = Tensor(nullptr, DataType::f32, {r.one_in(3) ? 1 : channels});
+  }
+
+  /// Channels last, channels first, or any order with gaps and reversals.
+  Tensor tensor(DataType type, std::vector<i64> extents, bool interleaved) {
+    Random& r = *random_;
+    if (interleaved) {
+      extents.push_back(std::gcd(extents[1], r.among({4, 32})));
+      extents[1] /= extents.back();
+    }
+    const i64 layout = r.one_in(8) ? r.between(0, 2) : layout_;
+    std::vector<int> order(extents.size());
+    std::iota(order.rbegin(), order.rend(), 0);
+    if (layout == 0) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
+    if (layout == 2) r.shuffle(order);
+    Tensor result(reference::placeholder(0, layout == 2 ? 8 * r.between(0, 1) : 0), type, extents);
+    i64 stride = 1;
+    for (const int d : order) {
+      result.strides.at(d) = layout == 2 && r.one_in(5) ? -stride : stride;
+      stride *= extents[d] + (layout == 2 ? r.among({0, 0, 1, 8}) : 0);
+    }
+    return result;
+  }
+
+  Random* random_;
+  i64 layout_ = 0;
+};
+
+}  // namespace heddle::test
