@@ -274,7 +274,7 @@ void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& 
   const Window& source = direct.source();
   const i64 depth = taps_in(source) * source.channels;
   const auto reach = [](const WindowAxis& axis) {
-    return std::abs(axis.pitch) * (axis.stride + 1.0) * 16;
+    return std::abs(axis.pitch) * (axis.stride + 1.0) * 128;
   };
   // Wider groups fill the tiles of a GEMM. Offsets within a patch are 32-bit.
   if (!conv.options->functor.empty() || std::min(source.channels, direct.filters()) > 16 ||

@@ -52,6 +52,24 @@ struct DirectParts {
             a.step_counts[2].remainder(index) * Form.channels};
   }
 
+  /// The pixels around a corner, which lie within 2 GiB of it.
+  template <class Element>
+  struct Around {
+    Element* corner;
+    int down, across;  ///< in bytes
+
+    HEDDLE_DEVICE Element* at(int row, int column) const {
+      const auto after = [](Element* from, int count, int bytes) {
+        return arch::settled(reinterpret_cast<Element*>(reinterpret_cast<i64>(from) + i64{count} * bytes));
+      };
+      return after(after(corner, row, down), column, across);
+    }
+  };
+  template <class Element>
+  HEDDLE_DEVICE static Around<Element> around(Element* corner, i64 down, i64 across) {
+    return {arch::settled(corner), static_cast<int>(down * sizeof(Element)), static_cast<int>(across * sizeof(Element))};
+  }
+
   /// Reads [Y][X][Width] as sums, with zeros outside the image.
   template <DirectAxis AlongY, DirectAxis AlongX, int Width>
   HEDDLE_DEVICE static void load(const void* data, const Window& w, int group, const Corner& patch,
@@ -66,8 +84,7 @@ struct DirectParts {
     const T* corner = static_cast<const T*>(data) + group * w.group_pitch +
                       patch.other * w.image_pitch + step.other * w.channel_pitch +
                       z * w.axes[0].pitch + y * w.axes[1].pitch + x * w.axes[2].pitch;
-    const auto down = static_cast<int>(dy * w.axes[1].pitch),
-               across = static_cast<int>(dx * w.axes[2].pitch);
+    const auto pixels = around(corner, dy * w.axes[1].pitch, dx * w.axes[2].pitch);
     Vec<T, Width> held[AlongY.span() * AlongX.span()];
     HEDDLE_UNROLL
     for (int i = 0; i < AlongY.span() * AlongX.span(); ++i) {
@@ -75,8 +92,8 @@ struct DirectParts {
       const bool inside = in_range(z, w.axes[0].extent) &&
                           in_range(y + row * dy, w.axes[1].extent) &&
                           in_range(x + column * dx, w.axes[2].extent);
-      held[i] = inside ? Global::load<Vec<T, Width>>(corner + (row * down + column * across))
-                       : Vec<T, Width>{};
+      const T* address = pixels.at(row, column);
+      held[i] = inside ? Global::load<Vec<T, Width>>(address) : Vec<T, Width>{};
     }
     HEDDLE_UNROLL
     for (int i = 0; i < AlongY.span() * AlongX.span() * Width; ++i)
@@ -223,24 +240,27 @@ struct DirectConv : detail::DirectParts<Form> {
     const auto c = view_of<Output, dim::M, dim::N>(a.c);
     const auto epilogue = epilogue_of<Finish, void>(a.epilogue, c);
     constexpr int length = lesser(Parts::outputs, per_16_bytes(Output.number));
-    // Whole vectors are known when the kernel is compiled, since the choice would double its
-    // stores.
+    // Whole vectors are known when the kernel is compiled, since a choice would double its stores.
     constexpr bool whole = Output.unit == UnitStride::column;
+    const Position corner{patch.x, unit.group * a.filters + unit.filter, patch.y, patch.z, patch.other};
+    const auto pixels = Parts::around(c.address(c.descriptor().offset(index_in<decltype(c)>(corner))), a.c.batch_strides[0], a.c.row_stride);
     HEDDLE_UNROLL
     for (int first = 0; first < Parts::places * Parts::outputs; first += length) {
-      const int place = first / Parts::outputs, filter = unit.filter + first % Parts::outputs;
-      const Position at{.m = patch.x + place % Form.x.places,
-                        .n = unit.group * a.filters + filter,
-                        .batch = patch.y + place / Form.x.places,
-                        .batch1 = patch.z,
-                        .batch2 = patch.other};
+      const int place = first / Parts::outputs, row = place / Form.x.places, column = place % Form.x.places, channel = first % Parts::outputs;
+      Position at = corner;
+      at.m += column, at.batch += row, at.n += channel;
       Vec<Sum, length> part;
       HEDDLE_UNROLL
       for (int i = 0; i < length; ++i) part[i] = sums[first + i];
-      const int count = whole || Form.groups > 1 ? length : a.filters - filter;
-      if (at.m < a.source.axes[2].places.value() && at.batch < a.source.axes[1].places.value() &&
-          count > 0)
-        detail::finish_vector(c, epilogue, whole, at, count, part);
+      auto* address = pixels.at(row, column);
+      const int count = whole || Form.groups > 1 ? length : a.filters - unit.filter - channel;
+      if (at.m >= a.source.axes[2].places.value() || at.batch >= a.source.axes[1].places.value() || count <= 0) continue;
+      const auto values = detail::finished<WithoutConst<decltype(c)>>(epilogue, at, count, part);
+      if constexpr (whole) Global::store(address + channel, values);
+      HEDDLE_UNROLL
+      for (int i = 0; !whole && i < length; ++i) {
+        if (i < count) Global::store(address + (channel + i) * a.c.column_stride, values.template part<1>(i));
+      }
     }
   }
 };

@@ -26,27 +26,34 @@ HEDDLE_DEVICE void accumulate(Part& sums, const Part& more) {
   for (int i = 0; i < Part::size; ++i) sums[i] = plus(sums[i], more[i]);
 }
 
-/// Applies the epilogue to `count` (1 or more) neighbours of the output, and stores up to a vector.
+/// The position of one of `count` neighbours in the output, or of the last.
+template <class C>
+HEDDLE_DEVICE Position neighbour(Position first, int i, int count) {
+  (is_row_major<C> ? first.n : first.m) += lesser(i, count - 1);
+  return first;
+}
+
+/// Applies the epilogue to `count` (1 or more) neighbours of the output.
+template <class C, class Epilogue, class Part>
+HEDDLE_DEVICE Vec<typename C::Element, Part::size> finished(const Epilogue& epilogue, const Position& first, int count, Part sums) {
+  if constexpr (Same<typename C::Element, i32>) {
+    return sums;
+  } else {
+    auto values = convert<RealOf<typename C::Element>>(sums);
+    HEDDLE_UNROLL
+    for (int i = 0; i < Part::size; ++i)
+      values[i] = apply_step(epilogue, values[i], neighbour<C>(first, i, count));
+    return convert<typename C::Element>(values);
+  }
+}
+
+/// The same, and stores them.
 template <class C, class Epilogue, class Part>
 HEDDLE_DEVICE void finish_vector(const C& c, const Epilogue& epilogue, bool aligned,
                                  const Position& first, int count, Part sums) {
-  const auto position = [&](int i) {
-    Position at = first;
-    (is_row_major<C> ? at.n : at.m) += lesser(i, count - 1);
-    return at;
-  };
-  Vec<typename C::Element, Part::size> values;
-  if constexpr (Same<typename C::Element, i32>) {
-    values = sums;
-  } else {
-    auto finished = convert<RealOf<typename C::Element>>(sums);
-    HEDDLE_UNROLL
-    for (int i = 0; i < Part::size; ++i)
-      finished[i] = apply_step(epilogue, finished[i], position(i));
-    values = convert<typename C::Element>(finished);
-  }
+  const auto values = finished<C>(epilogue, first, count, sums);
   const auto store = [&](int i, const auto& part) {
-    const auto index = index_in<C>(position(i));
+    const auto index = index_in<C>(neighbour<C>(first, i, count));
     if (c.descriptor().backed(index)) c.store(c.descriptor().offset(index), part);
   };
   if (aligned && count >= Part::size) return store(0, values);

@@ -94,6 +94,17 @@ HEDDLE_DEVICE u32 mask_and_set(u32 x, u32 mask, u32 bits) {
 #endif
 }
 
+/// The same address in global memory, worked out here and now. NVIDIA's compiler would repeat its
+/// arithmetic inside each conditional access.
+template <class T>
+HEDDLE_DEVICE T* settled(T* address) {
+#if defined(HEDDLE_CUDA)
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
 /// The compiler folds it into the instruction that uses it.
 HEDDLE_DEVICE float magnitude(float x) {
 #if defined(HEDDLE_CUDA)
