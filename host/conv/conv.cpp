@@ -88,12 +88,15 @@ class Placement {
     return plain;
   }
 
-  /// A stride under a single tap is only a longer stride of x.
+  /// A stride under a single tap is only a longer stride of x. A contiguous axis stays whole, so
+  /// that it can be copied in vectors.
   void skip_unread_pixels() {
     ConvShape& shape = conv_.shape;
     for (int i = 0; i < shape.rank; ++i) {
       ConvAxis& axis = shape.axes[i];
-      if (shape.w.extents[2 + i] > 1 || axis.before + axis.after > 0) continue;
+      if (shape.w.extents[2 + i] > 1 || axis.before + axis.after > 0 ||
+          (shape.x.strides[2 + i] == 1 && axis.stride == 2))
+        continue;
       shape.x.extents[2 + i] = shape.y.extents[2 + i];
       shape.x.strides[2 + i] *= axis.stride;
       axis = {};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "heddle/kernel/direct_arguments.hpp"
 #include "planner/cost_model.hpp"
@@ -50,7 +51,7 @@ struct Direct {
 
 class DirectMethod : public Method {
  public:
-  DirectMethod(const Direct& direct, const DirectForm& form, int processors)
+  DirectMethod(const Direct& direct, const DirectForm& form, int lanes, int processors)
       : direct_(direct), form_(form), processors_(processors) {
     const Window& source = direct.source();
     const int filter_units = ceil_div(direct.filters(), form.filters);
@@ -70,7 +71,7 @@ class DirectMethod : public Method {
     a_.steps = Divisor(steps);
     // An odd number of vectors apart, the lanes' weights fall in different banks.
     a_.lane_pitch = steps * form.weights() | per_16_bytes(sum_of(form.number));
-    a_.lanes = Divisor(lanes());
+    a_.lanes = Divisor(std::min(lanes, a_.units));
     a_.lane_sets = Divisor(ceil_div(a_.units, a_.lanes.value()));
     const int room = std::max(processors * resident() / sets(), 1);
     a_.patches_per_block = round_up(ceil_div(a_.patches, room), slots());
@@ -79,9 +80,9 @@ class DirectMethod : public Method {
   bool fits() const { return shared_bytes() <= most_shared_bytes; }
 
   std::string name() const override {
-    return fmt::format("direct-{}x{}-t{}x{}-g{}k{}c{}-b{}", form_.y.places, form_.x.places,
+    return fmt::format("direct-{}x{}-t{}x{}-g{}k{}c{}-l{}-b{}", form_.y.places, form_.x.places,
                        form_.y.taps, form_.x.taps, form_.groups, form_.filters, form_.channels,
-                       form_.blocks_per_processor);
+                       a_.lanes.value(), form_.blocks_per_processor);
   }
   double estimate_us() const override {
     return overlapped(overlapped(issue_us(), memory_us(), 2.5), latency_us(), 2.5) + 2 +
@@ -174,24 +175,6 @@ class DirectMethod : public Method {
   int runs() const { return ceil_div(a_.patches, a_.patches_per_block); }
   bool channels_last() const { return direct_.piece.pixels.window.channel_pitch == 1; }
 
-  /// As many as keep the threads busy, in whole sectors, and with little shared memory.
-  int lanes() const {
-    if (!channels_last()) return 1;
-    const int bytes = form_.groups * form_.filters * bytes_of(form_.number);
-    int best = 1;
-    double least = 1e30;
-    for (int count = 1; count <= std::min(a_.units, 64); ++count) {
-      if (count > 1 && !of_weights() && i64{count} * a_.lane_pitch * sum_bytes() > 24 * 1024) break;
-      const double idle =
-          1.0 * round_up(a_.units, count) / a_.units * threads / (threads / count * count);
-      const double cost = idle * (count == a_.units ? 1
-                                                    : (count * bytes % 32 == 0 ? 1 : 1.3) *
-                                                          (1 + 8.0 / std::min(count * bytes, 128)));
-      if (cost < least) least = cost, best = count;
-    }
-    return best;
-  }
-
   double loads() const { return form_.y.span() * form_.x.span(); }
   /// Of one thread for one patch.
   double instructions() const {
@@ -257,6 +240,19 @@ std::vector<DirectAxis> ways_along(const WindowAxis& axis, std::initializer_list
   return ways;
 }
 
+/// Those that write about 32, 64, 128 or 256 bytes of a pixel, in whole sectors and even shares.
+std::set<int> lane_counts(const Direct& direct, const DirectForm& form) {
+  if (direct.piece.pixels.window.channel_pitch != 1) return {1};
+  const int units = direct.source().groups / form.groups * ceil_div(direct.filters(), form.filters);
+  const int per_sector = std::max(32 / (form.groups * form.filters * bytes_of(form.number)), 1);
+  std::set<int> counts;
+  for (const int sectors : {1, 2, 4, 8}) {
+    const int sets = ceil_div(units, std::min(sectors * per_sector, 64));
+    counts.insert(std::min(round_up(ceil_div(units, sets), per_sector), units));
+  }
+  return counts;
+}
+
 /// The sums, the loads as they come, and some of them and of the weights as they are multiplied.
 int registers_for(const DirectForm& form, bool of_weights) {
   const int words = bytes_of(sum_of(form.number)) / 4, width = form.groups * form.channels;
@@ -277,7 +273,8 @@ void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& 
     return std::abs(axis.pitch) * (axis.stride + 1.0) * 128;
   };
   // Wider groups fill the tiles of a GEMM. Offsets within a patch are 32-bit.
-  if (!conv.options->functor.empty() || std::min(source.channels, direct.filters()) > 16 ||
+  if (!conv.options->functor.empty() ||
+      (depth > 0 && std::min(source.channels, direct.filters()) > 16) ||
       depth > most_shared_bytes / 4 || i64{source.groups} * direct.filters() * depth > 1 << 28 ||
       std::max(reach(source.axes[1]) + reach(source.axes[2]),
                reach(direct.piece.pixels.window.axes[1]) +
@@ -287,8 +284,8 @@ void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& 
   const bool of_weights = conv.of_weights();
   std::vector<DirectForm> units;
   for (int length = 1; length <= 8; length *= 2) {
-    const int channels = std::min(direct.vector_length(Role::patches, false), 8);
-    if (source.channels == 1 && direct.filters() == 1) {
+    const int channels = depth > 0 ? std::min(direct.vector_length(Role::patches, false), 8) : 1;
+    if (direct.filters() == 1 && (source.channels == 1 || depth == 0)) {
       if (length <= std::min(direct.vector_length(Role::patches, true),
                              direct.vector_length(Role::pixels, true)))
         units.push_back({direct.number(), length});
@@ -297,19 +294,21 @@ void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& 
       units.push_back({direct.number(), 1, length, channels});
     }
   }
-  const int most_registers = describe(device.target.target).vendor == Vendor::amd ? 128 : 168;
+  const int most_registers = describe(device.target.target).vendor == Vendor::amd ? 128 : 255;
   for (DirectForm form : units) {
     for (const DirectAxis& y : ways_along(source.axes[1], {1, 2, 4, 7}, of_weights)) {
       for (const DirectAxis& x : ways_along(source.axes[2], {1, 2, 4, 7, 14}, of_weights)) {
         form.y = y, form.x = x;
         const int registers = registers_for(form, of_weights);
-        constexpr int most_products = 1600;
+        constexpr int most_products = 2800;
         if (registers > most_registers || y.places * x.places * form.weights() > most_products)
           continue;
         form.blocks_per_processor = std::min(512 / round_up(registers, 8), 8);
         if (describe(device.target.target).vendor == Vendor::amd) form.blocks_per_processor = 4;
-        auto method = std::make_unique<DirectMethod>(direct, form, device.processors);
-        if (method->fits()) offers.methods.push_back(std::move(method));
+        for (const int lanes : lane_counts(direct, form)) {
+          auto method = std::make_unique<DirectMethod>(direct, form, lanes, device.processors);
+          if (method->fits()) offers.methods.push_back(std::move(method));
+        }
       }
     }
   }

@@ -116,7 +116,7 @@ class Routed {
     Offers offers{breadth, methods_for(g, options, device, breadth)};
     const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
                           !route_.batches_images && route_.tap_columns == channels_;
-    if (as_given && g.k > 0 && !options.tile &&
+    if ((as_given || g.k == 0) && !options.tile &&
         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
       offer_direct(conv_, piece, device, offers);
     std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);

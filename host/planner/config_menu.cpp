@@ -61,6 +61,13 @@ constexpr Kernel crowded_staples[] = {
     {{256, 64, 64}, 1, none, given},
     {{128, 128, 64}, 1, cluster, given}};
 
+// A warpgroup that splits f32 starts each step without a product under way.
+constexpr Kernel splitting_staples[] = {
+    {{128, 128, 128}, 1, none},
+    {{128, 64, 128}, 1, none},
+    {{64, 64, 128}, 2, none},
+    {{64, 64, 64}, 2, cluster},
+    {{128, 128, 128}, 1, workspace}};
 // Convolutions often have few filters, and taps of few channels.
 constexpr Kernel window_staples[] = {
     {{256, 64, 64}, 1, none, given},
@@ -71,6 +78,10 @@ constexpr Kernel window_staples[] = {
     {{128, 256, 64}, 1, none, exchanged},
     {{192, 64, 64}, 1, workspace, exchanged},
     {{128, 256, 64}, 1, workspace, given}};
+constexpr Kernel gathering_staples[] = {
+    {{256, 64, 32}, 0, none, given},
+    {{64, 128, 32}, 0, none, exchanged},
+    {{64, 256, 32}, 0, workspace, given}};
 
 constexpr Kernel widest_staple[] = {{{256, 256, 32}, 0, none, given}};
 constexpr Kernel other_staples[] = {
@@ -168,19 +179,22 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   if (request.breadth == Breadth::staples && !request.tile) {
     const GemmOperands operands = operands_of(request);
     !on_hopper_path(request.base) ? add(other_staples)
+    : operands.splits_a()         ? add(splitting_staples)
     : operands.unpacks_a()        ? add(unpacking_staples)
                                   : add(hopper_staples);
     if (request.base.loader == LoaderKind::tma &&
-        (operands.promotes() || operands.sum() == Number::f64))
+        ((operands.promotes() && !operands.splits_a()) || operands.sum() == Number::f64))
       add(crowded_staples);
-    if (request.format.windowed && on_hopper_path(request.base)) add(window_staples);
+    if (request.format.windowed && !operands.promotes())
+      on_hopper_path(request.base) ? add(window_staples) : add(gathering_staples);
     // Its sums leave too few registers for anything but a plain GEMM with MFMA.
     if (request.base.atom == AtomKind::mfma && request.base.grouping == Grouping::none)
       add(widest_staple);
     return menu;
   }
   add(every_kernel(request));
-  if (request.format.windowed && on_hopper_path(request.base) && !request.tile) add(window_staples);
+  if (request.format.windowed && !request.tile)
+    on_hopper_path(request.base) ? add(window_staples) : add(gathering_staples);
   if (request.base.atom == AtomKind::mfma && request.base.mfma_side == 16) {
     MenuRequest wide = request;
     wide.base.mfma_side = 32;

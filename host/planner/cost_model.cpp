@@ -80,7 +80,8 @@ class Model {
       const double scales = kernel_.is(Coding::block_scales)
                                 ? 200 + (kernel_.format.coding.b_block == 1 ? 10.0 * tile_.n : 0)
                                 : 0;
-      return own_strips_ * sums * (69 + 1.15 * tile_.n + scales + (kernel_.splits_a() ? 125 : 0));
+      return own_strips_ * sums * (69 + 1.15 * tile_.n + scales + (kernel_.splits_a() ? 110 : 0)) +
+             (kernel_.splits_a() ? 200 : 0);
     }
     if (kernel_.unpacks_a()) return 320 + own_strips_ * unpacking_cycles() * 0.26;
     return kernel_.has_side_tile() ? 240 : 0;
@@ -182,7 +183,10 @@ class Model {
   }
   double store_cycles() const {
     return stored_bytes() / 22 * (traffic_.output_row_major ? 1 : 1.9) *
-           (traffic_.output_aligned || kernel_.splits_in_workspace() ? 1 : 2.8);
+           (kernel_.splits_in_workspace() ? 1
+            : traffic_.store_length == 1  ? (traffic_.c_windowed ? 4.2 : 2.8)
+            : config_.align.c > 0         ? 1.3
+                                          : 1);
   }
   double cluster_sum_cycles() const {
     if (!kernel_.splits_in_cluster()) return 0;

@@ -65,13 +65,14 @@ std::string text_of(const EpilogueForm& form) {
 std::string text_of(const Config& c) {
   return fmt::format(
       "Config{{.tile = {{{}, {}, {}}}, .waves = {{{}, {}}}, .stages = {}, .cluster = {{{}, {}}},\n"
-      "           .atom = AtomKind::{}, .loader = LoaderKind::{}, .align = {{{}, {}}}, .split = "
+      "           .atom = AtomKind::{}, .loader = LoaderKind::{}, .align = {{{}, {}, {}}}, .split "
+      "= "
       "{},\n"
       "           .reduction = Reduction::{}, .blocks_per_processor = {}, .mfma_side = {},\n"
       "           .grouping = Grouping::{}, .f16_sums = {}, .flush_subnormals = {},\n"
       "           .columns = {}, .tf32 = {}, .fast_fp8_sums = {}}}",
       c.tile.m, c.tile.n, c.tile.k, c.waves.m, c.waves.n, c.stages, c.cluster.m, c.cluster.n,
-      heddle::name_of(c.atom), name_of(c.loader), c.align.a, c.align.b, c.split,
+      heddle::name_of(c.atom), name_of(c.loader), c.align.a, c.align.b, c.align.c, c.split,
       lookup(c.reduction, {"workspace", "cluster"}), c.blocks_per_processor, c.mfma_side,
       lookup(c.grouping, {"none", "m", "k"}), c.f16_sums, c.flush_subnormals, c.columns, c.tf32,
       c.fast_fp8_sums);

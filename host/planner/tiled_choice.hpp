@@ -19,10 +19,11 @@ struct TiledTraffic {
   double pre_pass_bytes = 0;  ///< read and written
   bool a_on_lines = false;    ///< its rows are whole cache lines apart
   bool b_on_lines = false;
-  bool output_aligned = false;
+  int store_length = 1;
   bool output_row_major = true;
   bool a_windowed = false;
   bool b_windowed = false;
+  bool c_windowed = false;
 };
 
 }  // namespace heddle::planner

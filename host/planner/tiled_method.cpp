@@ -40,6 +40,7 @@ KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, Matrix
   if (config.split > 1) config.split = 8;
   if (config.columns != 0) config.columns = config.tile.n;
   config.cluster = {1, 1};
+  if (geometry.splits_in_workspace()) config.align.c = 0;
   const TileShape tile = config.tile;
   return instantiate(fmt::format("heddle_gemm_{}_{}_{}x{}x{}", heddle::name_of(g.a.number),
                                  heddle::name_of(config.atom), tile.m, tile.n, tile.k),
@@ -54,7 +55,7 @@ KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, Matrix
 
 Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
   LaunchDraft<WithWindows<StridedReductionArguments>> draft;
-  draft.arguments.launch = partials.launch(nullptr, output_aligned(g));
+  draft.arguments.launch = partials.launch(nullptr, store_length(g) > 1);
   draft.bind(draft.arguments.launch.partials, address);
   set_output(draft, g);
   return finish(draft, g, has_windows({}, {}, g.c.form(), epilogue_form(g)),
@@ -65,9 +66,13 @@ Launch reduction(const NormalGemm& g, const Partials& partials, const Address& a
                 shape_of(draft.arguments.launch));
 }
 
-bool output_aligned(const NormalGemm& g) {
+int store_length(const NormalGemm& g) {
   const bool ragged = g.options->grouping == Grouping::m && g.c.unit() == UnitStride::row;
-  return !ragged && g.c.operand(g.extents()).stores_vectors();
+  const int length = g.c.operand(g.extents()).store_length();
+  return !ragged && length >= std::min(std::max(per_16_bytes(g.c.number) / 2, 4),
+                                       per_16_bytes(g.c.number))
+             ? length
+             : 1;
 }
 
 std::string TiledMethod::name() const {
@@ -99,7 +104,8 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   StridedGemmArguments& arguments = draft.arguments;
   const StridedOperands operands = g.operands();
   const bool partial = setup.geometry.splits_in_workspace();
-  arguments.launch = setup.launch(operands, partial || output_aligned(g), processors_);
+  arguments.launch = setup.launch(
+      operands, partial || store_length(g) >= setup.geometry.store_length(), processors_);
   if (setup.geometry.specialised()) {
     draft.bind(arguments.launch.a.map, g.a.address, setup.map_of_a(operands.a));
     draft.bind(arguments.launch.b.map, g.b.address, setup.map_of_b(operands.b));

@@ -6,8 +6,8 @@
 
 namespace heddle::planner {
 
-/// Whether the kernel may store the output in vectors of 16 bytes.
-bool output_aligned(const NormalGemm& g);
+/// The length of the vectors that a kernel may store the output in: 16 bytes, 8 or one element.
+int store_length(const NormalGemm& g);
 
 /// The launch that adds up partial sums at `address`, and finishes them into the output.
 Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address);

@@ -44,10 +44,11 @@ class Prepared {
                 .pre_passes = static_cast<int>(passes.launches.size()),
                 .a_on_lines = how.repacks_a || on_lines(operands_.a),
                 .b_on_lines = how.repacks_b || on_lines(operands_.b),
-                .output_aligned = output_aligned(gemm_),
+                .store_length = store_length(gemm_),
                 .output_row_major = gemm_.c.unit() != UnitStride::row,
                 .a_windowed = gemm_.a.windowed(),
-                .b_windowed = gemm_.b.windowed()};
+                .b_windowed = gemm_.b.windowed(),
+                .c_windowed = gemm_.c.windowed()};
     const bool only_sums = gemm_.coding == Coding::zero_points && !how.repacks_b;
     traffic_.pre_pass_bytes = only_sums ? a_bytes + b_bytes
                                         : how.repacks_a * (a_bytes + traffic_.a_bytes) +
@@ -79,10 +80,13 @@ class Prepared {
     const StridedOperand &a = operands_.a, &b = operands_.b;
     const bool a_cut = cut_by_groups(gemm_.a, options.grouping, true),
                b_cut = cut_by_groups(gemm_.b, options.grouping, false);
+    const bool half_vectors =
+        traffic_.store_length > 1 && traffic_.store_length < per_16_bytes(gemm_.c.number);
     Config base{
         .atom = how_.atom,
         .loader = LoaderKind::copy,
-        .align = {a_cut ? 1 : a.vector_length(), b_cut ? 1 : b.vector_length()},
+        .align = {a_cut ? 1 : a.vector_length(), b_cut ? 1 : b.vector_length(),
+                  half_vectors ? traffic_.store_length : 0},
         .grouping = options.grouping,
         .f16_sums = options.f16_sums,
         .flush_subnormals = options.flush_subnormals && chip.flushes_subnormals,
@@ -94,7 +98,7 @@ class Prepared {
     std::vector<Config> bases = {base};
     if (chip.tma && a.suits_tma() && b.suits_tma() && !a_cut && options.grouping != Grouping::k) {
       base.loader = LoaderKind::tma;
-      base.align = {};
+      base.align.a = base.align.b = 0;
       bases.insert(bases.begin(), base);
     }
     return bases;

@@ -60,14 +60,16 @@ struct DirectParts {
 
     HEDDLE_DEVICE Element* at(int row, int column) const {
       const auto after = [](Element* from, int count, int bytes) {
-        return arch::settled(reinterpret_cast<Element*>(reinterpret_cast<i64>(from) + i64{count} * bytes));
+        return arch::settled(
+            reinterpret_cast<Element*>(reinterpret_cast<i64>(from) + i64{count} * bytes));
       };
       return after(after(corner, row, down), column, across);
     }
   };
   template <class Element>
   HEDDLE_DEVICE static Around<Element> around(Element* corner, i64 down, i64 across) {
-    return {arch::settled(corner), static_cast<int>(down * sizeof(Element)), static_cast<int>(across * sizeof(Element))};
+    return {arch::settled(corner), static_cast<int>(down * sizeof(Element)),
+            static_cast<int>(across * sizeof(Element))};
   }
 
   /// Reads [Y][X][Width] as sums, with zeros outside the image.
@@ -207,7 +209,7 @@ struct DirectConv : detail::DirectParts<Form> {
       return (w.axes[i].first + tap * w.axes[i].dilation) * w.axes[i].pitch;
     };
     constexpr u32 each = Form.weights();
-    constexpr int in_flight = 4;
+    constexpr int in_flight = 6;
     const u32 count = a.lanes.value() * a.steps.value() * each;
     HEDDLE_NO_UNROLL
     for (u32 first = arch::thread_index(); first < count; first += in_flight * Parts::threads) {
@@ -242,11 +244,15 @@ struct DirectConv : detail::DirectParts<Form> {
     constexpr int length = lesser(Parts::outputs, per_16_bytes(Output.number));
     // Whole vectors are known when the kernel is compiled, since a choice would double its stores.
     constexpr bool whole = Output.unit == UnitStride::column;
-    const Position corner{patch.x, unit.group * a.filters + unit.filter, patch.y, patch.z, patch.other};
-    const auto pixels = Parts::around(c.address(c.descriptor().offset(index_in<decltype(c)>(corner))), a.c.batch_strides[0], a.c.row_stride);
+    const Position corner{patch.x, unit.group * a.filters + unit.filter, patch.y, patch.z,
+                          patch.other};
+    const auto pixels =
+        Parts::around(c.address(c.descriptor().offset(index_in<decltype(c)>(corner))),
+                      a.c.batch_strides[0], a.c.row_stride);
     HEDDLE_UNROLL
     for (int first = 0; first < Parts::places * Parts::outputs; first += length) {
-      const int place = first / Parts::outputs, row = place / Form.x.places, column = place % Form.x.places, channel = first % Parts::outputs;
+      const int place = first / Parts::outputs, row = place / Form.x.places,
+                column = place % Form.x.places, channel = first % Parts::outputs;
       Position at = corner;
       at.m += column, at.batch += row, at.n += channel;
       Vec<Sum, length> part;
@@ -254,12 +260,15 @@ struct DirectConv : detail::DirectParts<Form> {
       for (int i = 0; i < length; ++i) part[i] = sums[first + i];
       auto* address = pixels.at(row, column);
       const int count = whole || Form.groups > 1 ? length : a.filters - unit.filter - channel;
-      if (at.m >= a.source.axes[2].places.value() || at.batch >= a.source.axes[1].places.value() || count <= 0) continue;
+      if (at.m >= a.source.axes[2].places.value() || at.batch >= a.source.axes[1].places.value() ||
+          count <= 0)
+        continue;
       const auto values = detail::finished<WithoutConst<decltype(c)>>(epilogue, at, count, part);
       if constexpr (whole) Global::store(address + channel, values);
       HEDDLE_UNROLL
       for (int i = 0; !whole && i < length; ++i) {
-        if (i < count) Global::store(address + (channel + i) * a.c.column_stride, values.template part<1>(i));
+        if (i < count)
+          Global::store(address + (channel + i) * a.c.column_stride, values.template part<1>(i));
       }
     }
   }

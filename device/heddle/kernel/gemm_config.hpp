@@ -19,6 +19,9 @@ enum class Reduction {
 struct Alignment {
   int a = 0;
   int b = 0;
+  /// Half a vector of 16 bytes, for a narrow output that has no whole ones. One that lacks what
+  /// this says is written element by element.
+  int c = 0;
   constexpr bool operator==(const Alignment&) const = default;
 };
 

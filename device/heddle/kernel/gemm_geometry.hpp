@@ -107,6 +107,9 @@ struct GemmGeometry : GemmOperands {
     for (int operand = 0; operand < 2 && !specialised(); ++operand) {
       const OperandTile tile = operand == 0 ? a() : b();
       const int bits = tile.vector_bits();
+      // A window's walk keeps an offset and its positions for each row.
+      if (format.windowed && bits > 0)
+        needed += (tile.k_major ? 2 : 1) * ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads());
       if (bits <= 0 || (describe(target).async_copy && bits >= 32 && !tile.converted())) continue;
       needed += ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads()) *
                 (ceil_div(bits, 32) + (config.loader == LoaderKind::buffer ? 1 : 2));
@@ -128,6 +131,10 @@ struct GemmGeometry : GemmOperands {
            round_up(side().bytes(), unit);
   }
   HEDDLE_FUNCTION constexpr int ring_bytes() const { return config.stages * stage_bytes(); }
+  HEDDLE_FUNCTION constexpr int store_length() const {
+    return config.align.c > 0 && !splits_in_workspace() ? config.align.c
+                                                        : per_16_bytes(format.output);
+  }
   /// A wave stores its part of a tile in so many pieces.
   HEDDLE_FUNCTION constexpr int pieces() const {
     return wave_tile().m / atom().m *

@@ -13,7 +13,7 @@ struct GemmLaunch {
   int first_row_ranks = 1;  ///< a bit for each block in the first row of a cluster
   /// The steps from one piece of a finished tile leaving to the next.
   int store_interval = 1;
-  /// The output's vectors of 16 bytes are aligned.
+  /// The output's vectors are aligned.
   bool output_aligned = false;
   TmaOperand side{};
 };

@@ -74,6 +74,10 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
     return ConfigFlaw::needs_strides;
   if (g.specialised() && !(a.suits_tma() && b.suits_tma())) return ConfigFlaw::needs_copy;
   if (!detail::aligns(a, g.specialised()) || !detail::aligns(b, g.specialised()) ||
+      (c.align.c != 0 &&
+       (c.align.c < 4 || c.align.c > per_16_bytes(g.format.output) ||
+        !is_power_of_two(c.align.c)) &&
+       !g.splits_in_workspace()) ||
       (g.is(Coding::group_scales) && !g.unpacks_a()))
     return ConfigFlaw::alignment;
   if (tile.k % g.depth_unit() != 0) return ConfigFlaw::format_depth;

@@ -30,7 +30,7 @@ struct GemmSkeleton {
   using SideTile =
       PlainTile<i32, dim::M, dim::K, Geometry.config.tile.m, greater(Geometry.side().depth, 1)>;
   using Stage = Zip<TileA, TileB, Choose<Geometry.has_side_tile(), SideTile, void>>;
-  using Writer = TileWriter<Values, C>;
+  using Writer = TileWriter<Values, C, Geometry.store_length()>;
   using Route = Walk<Geometry.config.tile, Geometry.config.grouping>;
 
   static constexpr bool plain = Geometry.plain();

@@ -69,9 +69,8 @@ class GemmOp {
     if (!arch::reaches(c_.data()) || (extents().k > 0 && !(reaches(a_) && reaches(b_)))) {
       throw Error("a pointer of the GEMM is not in the current device's memory");
     }
-    const bool aligned =
-        operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_)
-            .stores_vectors();
+    const int vectors =
+        operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_).store_length();
     if constexpr (geometry.splits_in_workspace() || sums_rows) {
       if (!arch::reaches(workspace) || reinterpret_cast<u64>(workspace) % 16 != 0) {
         throw Error("this GEMM needs workspace_bytes() of device memory, aligned to 16 bytes");
@@ -87,11 +86,12 @@ class GemmOp {
     if constexpr (geometry.splits_in_workspace()) {
       auto* sums = static_cast<Sum*>(workspace);
       multiply(a, b, partial_view(sums), Chain<>{}, true, stream);
-      const ReductionLaunch launch = partials().launch(sums, aligned);
+      const ReductionLaunch launch =
+          partials().launch(sums, vectors == per_16_bytes(format.output));
       arch::launch<ViewReduction<Sum, C, Epilogue>>(shape_of(launch),
                                                     {launch, tuple_of(c_, epilogue_)}, stream);
     } else {
-      multiply(a, b, c_, epilogue_, aligned, stream);
+      multiply(a, b, c_, epilogue_, vectors >= geometry.store_length(), stream);
     }
   }
 

@@ -41,8 +41,8 @@ struct StridedOperand {
     const bool padded = windowed() && channel_dimension == 0;
     return power_of_two_in(extents[0] | (padded ? window.tap_columns.value() : 0), alignment());
   }
-  /// Whether the vectors of 16 bytes along a matrix's rows are aligned, and none spans a gap.
-  bool stores_vectors() const { return (windowed() ? vector_length() : alignment()) == widest(); }
+  /// The longest that a matrix's rows can be written in: aligned, and spanning no gap.
+  int store_length() const { return windowed() ? vector_length() : alignment(); }
 
   bool suits_tma() const {
     for (int i = 1; i < rank; ++i) {

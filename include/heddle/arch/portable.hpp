@@ -94,15 +94,16 @@ HEDDLE_DEVICE u32 mask_and_set(u32 x, u32 mask, u32 bits) {
 #endif
 }
 
-/// The same address in global memory, worked out here and now. NVIDIA's compiler would repeat its
-/// arithmetic inside each conditional access.
+/// The same integer, or address in global memory, worked out here and now. NVIDIA's compiler would
+/// repeat its arithmetic for each access that uses it.
 template <class T>
-HEDDLE_DEVICE T* settled(T* address) {
+HEDDLE_DEVICE T settled(T value) {
 #if defined(HEDDLE_CUDA)
-  asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
+  if constexpr (sizeof(T) == 4) asm("" : "+r"(value));
+  if constexpr (sizeof(T) == 8) asm("" : "+l"(value));
+  if constexpr (!Integer<T>) __builtin_assume(__isGlobal(value));
 #endif
-  return address;
+  return value;
 }
 
 /// The compiler folds it into the instruction that uses it.

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "heddle/arch/spaces.hpp"
+#include "heddle/block/copy_walk.hpp"
 #include "heddle/block/loader_kind.hpp"
 #include "heddle/block/partition.hpp"
-#include "heddle/block/schedule.hpp"
-#include "heddle/descriptor/cursor.hpp"
 #include "heddle/thread/terms.hpp"
 
 namespace heddle {
@@ -26,8 +25,13 @@ class CopyLoader {
   static constexpr bool splits = Same<typename V::Element, f32> && Same<Element, bf16>;
   static constexpr int tile_depth =
       (k_major ? TileType::width : TileType::height) / (splits ? term_count : 1);
-  using Share = Partition<Threads, k_major ? tile_depth : TileType::width,
-                          k_major ? TileType::height : tile_depth, Length>;
+  static constexpr bool windowed = window_form_of<V>.rank > 0;
+  // Each place along K costs a window's walk some divisions, so a thread takes few of them.
+  using Share =
+      Partition<Threads, k_major ? tile_depth : TileType::width,
+                k_major ? TileType::height : tile_depth, Length,
+                windowed && !k_major ? greater(elements_in<Element>(128) / Length / 2, 8) : 1024>;
+  using Walk = Choose<windowed, WindowWalk<V, Share, X, Y, Row>, CursorWalk<V, Share, X, Y, Row>>;
   using Vector = Vec<typename V::Element, Length>;
 
  public:
@@ -38,7 +42,8 @@ class CopyLoader {
   HEDDLE_DEVICE CopyLoader(const V& source, const Work& work)
       : source_(source),
         thread_(arch::thread_index()),
-        cursor_(start(source, work, thread_)),
+        // A buffer is read from the corner of the tile, which the wave shares.
+        walk_(source, work, pick<Kind == LoaderKind::buffer>(at<>(), own(thread_))),
         rows_left_((Same<Row, dim::M> ? work.rows : work.columns) - get<Row>(own(thread_))),
         depth_left_(work.depth - get<dim::K>(own(thread_))) {
     if constexpr (!asynchronous) {
@@ -55,9 +60,9 @@ class CopyLoader {
       [[maybe_unused]] auto* to =
           tile.address(Share::x(thread_), Share::y(thread_), Share::dx(pass), Share::dy(pass));
       if constexpr (asynchronous) {
-        const auto place = cursor_.stepped(distance(pass));
+        const auto place = walk_.place(pass);
         nvidia::copy_async<Vector::bytes>(to, source_.address(place.offset()),
-                                          in_rows(pass) && in_depth(pass) && place.backed());
+                                          in_work(pass) && place.backed());
       } else if constexpr (splits) {
         store_terms(tile, pass);
       } else {
@@ -83,12 +88,6 @@ class CopyLoader {
     return at<X, Y>(Share::dx(pass), Share::dy(pass));
   }
 
-  /// At this thread's first vector; for a buffer, at the tile's corner, which the wave shares.
-  HEDDLE_DEVICE static auto start(const V& source, const Work& work, int thread) {
-    const auto corner = cursor(source.descriptor(), index_in<V>(work.corner, at<dim::K>(work.k)));
-    return Kind == LoaderKind::buffer ? corner : corner.stepped(own(thread));
-  }
-
   HEDDLE_DEVICE void store_terms(TileType& tile, int pass) const {
     const int x = Share::x(thread_), y = Share::y(thread_), dx = Share::dx(pass),
               dy = Share::dy(pass);
@@ -103,6 +102,9 @@ class CopyLoader {
     return Share::covers(thread_, pass) && get<Row>(distance(pass)) < rows_left_;
   }
   HEDDLE_DEVICE bool in_depth(int pass) const { return get<dim::K>(distance(pass)) < depth_left_; }
+  HEDDLE_DEVICE bool in_work(int pass) const {
+    return windowed || (in_rows(pass) && in_depth(pass));
+  }
 
   /// The same for every tile. The top bit puts it outside the buffer.
   HEDDLE_DEVICE u32 bytes_from_corner(int pass) const {
@@ -119,11 +121,11 @@ class CopyLoader {
   HEDDLE_DEVICE void fetch(int pass) {
     if constexpr (Kind == LoaderKind::buffer) {
       const u32 offset = bytes_from_corner(pass);
-      held_[pass] = amd::load_buffer<Vector>(source_.address(cursor_.offset()), buffer_bytes,
+      held_[pass] = amd::load_buffer<Vector>(source_.address(walk_.place(0).offset()), buffer_bytes,
                                              in_depth(pass) ? offset : buffer_bytes);
     } else {
-      const auto place = cursor_.stepped(distance(pass));
-      const bool wanted = in_rows(pass) && in_depth(pass) && place.backed();
+      const auto place = walk_.place(pass);
+      const bool wanted = in_work(pass) && place.backed();
       held_[pass] = wanted ? source_.template load<Length>(place.offset()) : Vector{};
     }
   }
@@ -134,13 +136,13 @@ class CopyLoader {
   }
 
   HEDDLE_DEVICE void advance() {
-    cursor_.step(at<dim::K>(Int<tile_depth>{}));
+    walk_.advance(Int<tile_depth>{});
     depth_left_ -= tile_depth;
   }
 
   V source_;
   int thread_;
-  decltype(cursor(typename V::Layout{}, index_in<V>(Position{}, at<dim::K>(0)))) cursor_;
+  Walk walk_;
   int rows_left_;
   int depth_left_;
   Vector held_[asynchronous ? 1 : Share::passes];

@@ -7,10 +7,10 @@ namespace heddle {
 
 /// Consecutive threads take consecutive vectors of a row, then go down. In each pass all of them
 /// move on by the same distance.
-template <int Threads, int Width, int Height, int VectorLength>
+template <int Threads, int Width, int Height, int VectorLength, int MostAcross = 1024>
 struct Partition {
   static constexpr int across =
-      power_of_two_in(Width / VectorLength, power_of_two_in(Threads, 1024));
+      power_of_two_in(Width / VectorLength, power_of_two_in(Threads, MostAcross));
   static constexpr int down = Threads / across;
   static constexpr int passes_across = Width / VectorLength / across;
   static constexpr int passes = passes_across * ceil_div(Height, down);

@@ -10,7 +10,7 @@
 
 namespace heddle {
 
-template <class Values, class V>
+template <class Values, class V, int StoreLength = 16 / sizeof(typename Values::Element)>
 class TileWriter {
   using T = typename Values::Element;
   static constexpr int wave_columns = Values::columns * Values::atom_n;
@@ -21,7 +21,7 @@ class TileWriter {
   using Staging = MatrixTile<T, dim::M, dim::N, Values::atom_m, width, is_row_major<V>>;
   static constexpr int pieces = Values::rows * pieces_across;
 
-  /// `aligned`: the output's vectors of 16 bytes are whole and aligned.
+  /// `aligned`: the output's vectors of `StoreLength` are whole and aligned.
   HEDDLE_DEVICE TileWriter(const V& output, bool aligned, Staging& staging, int wave)
       : output_(output), aligned_(aligned), staging_(staging), wave_(wave) {}
 
@@ -43,10 +43,9 @@ class TileWriter {
     corner.n += first_n + n;
     const auto place =
         cursor(output_.descriptor(), index_in<V>(corner, at<dim::Split>(work.split)));
-    constexpr int length = 16 / sizeof(T);
     const int across = get<X>(room);
-    if (aligned_ && (across >= Staging::width || across % length == 0)) {
-      copy_out<length>(place, room);
+    if (aligned_ && (across >= Staging::width || across % StoreLength == 0)) {
+      copy_out<StoreLength>(place, room);
     } else {
       copy_out<1>(place, room);
     }
