@@ -48,7 +48,9 @@ class Placement {
       place(broadcast_to(options_.residual, *tensors[Slot::c]), Slot::residual, conv_.of_weights(),
             conv_.residual, conv_.residual_layout);
     conv_.options = &options_;
-    if (problem.pass != ConvPass::backward_data) skip_unread_pixels();
+    if (problem.pass == ConvPass::backward_data) return;
+    skip_unread_pixels();
+    if (problem.pass == ConvPass::forward || !options_.residual.present()) fold_last_axis();
   }
   Placement(const Placement&) = delete;
   Placement& operator=(const Placement&) = delete;
@@ -88,19 +90,39 @@ class Placement {
     return plain;
   }
 
-  /// A stride under a single tap is only a longer stride of x. A contiguous axis stays whole, so
-  /// that it can be copied in vectors.
+  /// A stride under a single tap is only a longer stride of x.
   void skip_unread_pixels() {
     ConvShape& shape = conv_.shape;
     for (int i = 0; i < shape.rank; ++i) {
       ConvAxis& axis = shape.axes[i];
-      if (shape.w.extents[2 + i] > 1 || axis.before + axis.after > 0 ||
-          (shape.x.strides[2 + i] == 1 && axis.stride == 2))
-        continue;
+      if (shape.w.extents[2 + i] > 1 || axis.before + axis.after > 0) continue;
+      conv_.halved.at(i) = axis.stride == 2 && shape.x.extents[2 + i] % 2 == 0;
       shape.x.extents[2 + i] = shape.y.extents[2 + i];
       shape.x.strides[2 + i] *= axis.stride;
       axis = {};
     }
+  }
+
+  /// Pixels that always lie under a filter together are one pixel with more channels.
+  void fold_last_axis() {
+    ConvShape& shape = conv_.shape;
+    ConvAxis& axis = shape.axes[shape.rank - 1];
+    const int d = shape.rank + 1;
+    const auto dense = [&](const ConvTensor& tensor) {
+      return tensor.strides[d] == tensor.extents[1] &&
+             (tensor.strides[1] == 1 || tensor.extents[1] == 1);
+    };
+    const auto fold = static_cast<int>(std::gcd(std::gcd(axis.stride, axis.before),
+                                                std::gcd(shape.x.extents[d], shape.w.extents[d])));
+    if (fold == 1 || axis.dilation > 1 || shape.groups > 1 || !dense(shape.x) || !dense(shape.w) ||
+        shape.x.extents[1] * fold >= ConvShape::longest)
+      return;
+    for (ConvTensor* tensor : {&shape.x, &shape.w}) {
+      tensor->extents[1] = tensor->strides[d] *= fold;
+      tensor->strides[1] = 1;
+      tensor->extents[d] /= fold;
+    }
+    axis = {axis.stride / fold, axis.before / fold, axis.after / fold};
   }
 
   const ConvProblem& problem_;

@@ -20,6 +20,8 @@ struct PlacedConv {
   ConvShape shape;
   Placed x, w, y, residual;
   ConvTensor residual_layout;
+  /// Along each axis of x, whether its stride steps over one readable element each time.
+  std::array<bool, Window::max_rank> halved{};
   const GemmOptions* options = nullptr;
 
   bool of_weights() const { return shape.pass == ConvPass::backward_weight; }

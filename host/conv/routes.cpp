@@ -132,6 +132,14 @@ class Routed {
     if (fills) tensor.extents[inner] = room;
     copy.axes.push_back(
         {tensor.extents[inner], {std::exchange(tensor.strides[inner], 1), 1}, present});
+    // Reading the skipped elements too keeps the loads wide, where they share sectors anyway.
+    for (int i = conv_.shape.rank - 1, run = 1;
+         i >= 0 && role == Role::patches && conv_.halved.at(i) && run <= 32 &&
+         tensor.strides[2 + i] == 2 * run;
+         --i) {
+      copy.axes.push_back({2, {run, 0}, 2, 1});
+      run *= 2 * static_cast<int>(std::min<i64>(tensor.extents[2 + i], 64));
+    }
     i64 size = room;
     const auto add = [&](i64 extent, i64& stride) {
       copy.axes.push_back({extent, {std::exchange(stride, size), size}});

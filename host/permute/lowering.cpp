@@ -22,9 +22,12 @@ double copy_us(double bytes, const DeviceInfo& device) {
 }
 
 double estimate_us(const Copy& copy, const DeviceInfo& device) {
-  double bytes = size_of(copy.from.type) + size_of(copy.to.type);
-  for (const CopyShape::Axis& axis : copy.axes) bytes *= static_cast<double>(axis.extent);
-  return copy_us(bytes, device);
+  double read = size_of(copy.from.type), written = size_of(copy.to.type);
+  for (const CopyShape::Axis& axis : copy.axes) {
+    read *= static_cast<double>(axis.filled);
+    written *= static_cast<double>(axis.kept);
+  }
+  return copy_us(read + written, device);
 }
 
 std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) {

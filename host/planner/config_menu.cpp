@@ -61,6 +61,10 @@ constexpr Kernel crowded_staples[] = {
     {{256, 64, 64}, 1, none, given},
     {{128, 128, 64}, 1, cluster, given}};
 
+// wgmma behind the predicated copy has room for only two stages of the deeper tile.
+constexpr Kernel copying_staples[] = {
+    {{256, 128, 32}, 1, none, exchanged},
+    {{128, 256, 32}, 1, none, exchanged}};
 // A warpgroup that splits f32 starts each step without a product under way.
 constexpr Kernel splitting_staples[] = {
     {{128, 128, 128}, 1, none},
@@ -76,10 +80,13 @@ constexpr Kernel window_staples[] = {
     {{256, 16, 64}, 1, none, given},
     {{64, 256, 64}, 1, none, exchanged},
     {{128, 256, 64}, 1, none, exchanged},
+    {{128, 192, 64}, 1, none, exchanged},
     {{192, 64, 64}, 1, workspace, exchanged},
     {{128, 256, 64}, 1, workspace, given}};
 constexpr Kernel gathering_staples[] = {
     {{256, 64, 32}, 0, none, given},
+    {{128, 32, 64}, 0, none, given},
+    {{64, 64, 32}, 0, none, given},
     {{64, 128, 32}, 0, none, exchanged},
     {{64, 256, 32}, 0, workspace, given}};
 
@@ -187,6 +194,8 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
       add(crowded_staples);
     if (request.format.windowed && !operands.promotes())
       on_hopper_path(request.base) ? add(window_staples) : add(gathering_staples);
+    if (request.base.atom == AtomKind::wgmma && !on_hopper_path(request.base) && operands.plain())
+      add(copying_staples);
     // Its sums leave too few registers for anything but a plain GEMM with MFMA.
     if (request.base.atom == AtomKind::mfma && request.base.grouping == Grouping::none)
       add(widest_staple);

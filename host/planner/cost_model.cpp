@@ -121,13 +121,17 @@ class Model {
   /// What the multiplying waves spend on loads of their own.
   double copy_cycles() const {
     if (kernel_.specialised()) return 0;
+    // A window's walk starts with a step and a half of divisions, and its instructions depend on
+    // each other.
+    const double walking =
+        1.1 * (1 + 1.5 / std::max(steps_, 1.0)) * (1 + 4 / (config_.waves.count() * together_));
     const auto cycles = [&](const OperandTile& tile, bool windowed) {
       const double per_vector = kernel_.unpacks_a()  ? 7.8
                                 : !tile.converted()  ? 6
                                 : kernel_.in_terms() ? 20.0
                                                      : 12;
-      return (per_vector + (windowed ? 4 : 0)) * tile.rows * tile.in_memory(tile_.k) / tile.align /
-             32;
+      return per_vector * (windowed ? walking : 1) * tile.rows * tile.in_memory(tile_.k) /
+             tile.align / 32;
     };
     return cycles(kernel_.a(), traffic_.a_windowed) + cycles(kernel_.b(), traffic_.b_windowed);
   }
@@ -153,9 +157,11 @@ class Model {
       return std::min<double>(tiles * side - extent, side) * (1 + (tiles - 1) * 0.1 / each_) /
              tiles;
     };
-    const double absent = a_bytes_ * (by_rows_ ? std::max(0.0, tile_.m - m_ / 2)
-                                               : outside(down_ * cluster.m, tile_.m, m_)) +
-                          b_bytes_ * outside(across_ * cluster.n, tile_.n, n_);
+    const double absent =
+        a_bytes_ *
+            (by_rows_ ? std::max(0.0, tile_.m - m_ / 2) : outside(down_ * cluster.m, tile_.m, m_)) +
+        b_bytes_ * outside(across_ * cluster.n, tile_.n, n_) +
+        2.5 * (traffic_.a_padding * a_bytes_ * tile_.m + traffic_.b_padding * b_bytes_ * tile_.n);
     // It also takes as long for a short row as for one of 128 bytes.
     const double short_rows =
         kernel_.format.b_k_major ? 0 : tile_.k * std::max(0.0, 1 - tile_.n / 64.0);
@@ -247,7 +253,8 @@ class Model {
     return (kernel_.in_terms()    ? 0.49
             : kernel_.unpacks_a() ? 0.22
                                   : 0) +
-           (kernel_.specialised() ? 1.69 : 2.4) + (config_.cluster.count() > 1 ? 0.04 : 0) -
+           (kernel_.specialised() ? 1.69 : 2.4) + (config_.cluster.count() > 1 ? 0.04 : 0) +
+           (!kernel_.specialised() && kernel_.format.windowed ? 1.3 : 0) -
            (next_kernel_fits_beside ? 0.3 : 0) + (tile_.m * a_bytes_ + tile_.n * b_bytes_) / 91'500;
   }
 

@@ -23,6 +23,11 @@ double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
   return bytes;
 }
 
+double padding_of(const Matrix& matrix) {
+  return matrix.windowed() ? 1 - 1.0 * matrix.window.channels / matrix.window.tap_columns.value()
+                           : 0;
+}
+
 bool on_lines(const StridedOperand& operand) {
   return operand.bytes_in(operand.strides[1]) % 128 == 0;
 }
@@ -48,7 +53,9 @@ class Prepared {
                 .output_row_major = gemm_.c.unit() != UnitStride::row,
                 .a_windowed = gemm_.a.windowed(),
                 .b_windowed = gemm_.b.windowed(),
-                .c_windowed = gemm_.c.windowed()};
+                .c_windowed = gemm_.c.windowed(),
+                .a_padding = padding_of(gemm_.a),
+                .b_padding = padding_of(gemm_.b)};
     const bool only_sums = gemm_.coding == Coding::zero_points && !how.repacks_b;
     traffic_.pre_pass_bytes = only_sums ? a_bytes + b_bytes
                                         : how.repacks_a * (a_bytes + traffic_.a_bytes) +

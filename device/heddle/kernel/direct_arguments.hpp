@@ -5,12 +5,14 @@
 
 namespace heddle {
 
-/// What a thread covers along an axis in one step. With several taps, the stride is known and the
-/// dilation is 1, so that neighbouring places share their loads.
+/// What a thread covers along an axis in each of its steps. With several taps, the stride is known
+/// and the dilation is 1, so that neighbouring places share their loads.
 struct DirectAxis {
   int places = 1;
   int taps = 1;
   int stride = 1;
+  int steps = 1;
+  int margin = 0;  ///< so many positions at each end of the span may lie outside the image
   HEDDLE_FUNCTION constexpr int span() const { return (places - 1) * stride + taps; }
 };
 
@@ -21,12 +23,20 @@ struct DirectForm {
   int groups = 1;
   int filters = 1;
   int channels = 1;  ///< of one step
-  DirectAxis y{}, x{};
+  int channel_steps = 1;
+  DirectAxis z{}, y{}, x{};
   int blocks_per_processor = 1;
 
+  HEDDLE_FUNCTION constexpr int steps() const {
+    return z.steps * y.steps * x.steps * channel_steps;
+  }
   /// Of one step, in whole vectors.
   HEDDLE_FUNCTION constexpr int weights() const {
     return round_up(groups * filters * channels * y.taps * x.taps, 4);
+  }
+  /// An odd number of vectors apart, the lanes' weights fall in different banks.
+  HEDDLE_FUNCTION constexpr int lane_pitch() const {
+    return steps() * weights() | per_16_bytes(sum_of(number));
   }
 };
 
@@ -38,15 +48,11 @@ struct DirectArguments {
   const void* second_data = nullptr;
   int filters = 0;  ///< of one group
   int units = 0;
-  Divisor lanes;
-  Divisor lane_sets;
+  Divisor lanes, lane_sets;
   Divisor filter_units;  ///< of one group
   int patches = 0;
   int patches_per_block = 0;
   Divisor patch_counts[3];
-  Divisor steps;
-  Divisor step_counts[3];  ///< along y, x and the channels
-  int lane_pitch = 0;      ///< of the weights in shared memory
   /// Its rows are x, its columns all channels, and its batches y, z and the image. The gradient of
   /// the filters goes here as partial sums, with the batches group and split.
   StridedMatrix c;

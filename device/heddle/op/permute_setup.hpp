@@ -11,8 +11,11 @@ struct CopyShape {
   struct Axis {
     i64 extent = 1;
     i64 strides[2] = {};  ///< of the source and of the destination, in elements
-    i64 filled =
-        extent;  ///< the source has only so many positions; if fewer, the extent is at most 32
+    // Either tensor may have fewer positions, if the extent is at most 32.
+    i64 filled = extent;  ///< of the source
+    i64 kept = extent;    ///< of the destination
+
+    bool whole() const { return filled == extent && kept == extent; }
   };
   int bytes[2] = {};      ///< of an element
   int alignment[2] = {};  ///< of the pointers, in bytes
@@ -44,9 +47,11 @@ struct CopyShape {
         const bool inner = axis.strides[0] == 1 && axis.strides[1] == 1;
         halved = halved || inner;
         bits |= inner ? axis.extent | axis.filled : axis.strides[0] | axis.strides[1];
-        wider.add(inner
-                      ? Axis{axis.extent / 2, {1, 1}, axis.filled / 2}
-                      : Axis{axis.extent, {axis.strides[0] / 2, axis.strides[1] / 2}, axis.filled});
+        wider.add(inner ? Axis{axis.extent / 2, {1, 1}, axis.filled / 2}
+                        : Axis{axis.extent,
+                               {axis.strides[0] / 2, axis.strides[1] / 2},
+                               axis.filled,
+                               axis.kept});
       }
       if (!halved || bits % 2 != 0) return;
       *this = wider;
@@ -55,8 +60,7 @@ struct CopyShape {
 
  private:
   static bool continues(const Axis& inner, const Axis& outer) {
-    return inner.filled == inner.extent && outer.filled == outer.extent &&
-           outer.strides[0] == inner.strides[0] * inner.extent &&
+    return inner.whole() && outer.whole() && outer.strides[0] == inner.strides[0] * inner.extent &&
            outer.strides[1] == inner.strides[1] * inner.extent;
   }
 };
@@ -70,7 +74,7 @@ class PermuteSetup {
     for (int side = 0; side < 2; ++side) sort(side);
     Tile tile;
     for (int d = 0; d < shape.rank; ++d)
-      tile.extents[d] = axis(d).filled < axis(d).extent ? static_cast<int>(axis(d).extent) : 1;
+      tile.extents[d] = axis(d).whole() ? 1 : static_cast<int>(axis(d).extent);
     consider(tile);
     grow(tile, 0);
   }
@@ -112,7 +116,7 @@ class PermuteSetup {
       for (int i = 0; i < shape_.rank; ++i) {
         const int d = order_[side][i], extent = tile_.extents[d];
         const auto filled =
-            static_cast<int>(side == 0 ? lesser<i64>(axis(d).filled, extent) : extent);
+            static_cast<int>(lesser<i64>(side == 0 ? axis(d).filled : axis(d).kept, extent));
         if (extent > 1 || filled == 0)
           walk.axes[walk.rank++] = {Divisor(extent), place_strides[d], axis(d).strides[side],
                                     edge_weights[d], filled};
