@@ -62,7 +62,8 @@ int DirectLayout::patches_per_block() const {
   return round_up(ceil_div(patches(), room), slots());
 }
 
-// The constants are a fit to times on an H100, of depthwise, grouped and first layers.
+// The constants are a fit to times on an H100, of depthwise, grouped and first layers. Since they
+// were fitted together, a rate here may exceed the hardware's.
 DirectEstimate estimate(const DirectLayout& layout) {
   const DirectForm& form = layout.form;
   const DirectPiece& direct = *layout.direct;
@@ -77,24 +78,23 @@ DirectEstimate estimate(const DirectLayout& layout) {
   const double products = places * form.weights() * (element == 1 || element == 8 ? 2 : 1);
   const double stores = places * (channels_last ? 1 : form.filters),
                shared_loads = of_weights ? 0 : steps * form.weights() / 4;
-  const double instructions = steps * (products + span * (/*load*/ 4.53 + width) + /*step*/ 44.7) +
-                              shared_loads + /*pixel*/ 5.1 * stores + places * outputs +
-                              /*patch*/ 179;
+  const double instructions = steps * (products + span * (1.16 + width) + 25.4) + shared_loads +
+                              4.16 * stores + places * outputs + 245;
   const double accesses =
       steps * span * lines_of(layout, source, layout.filter_units() == 1 ? width * element : 0) +
       shared_loads +
       stores * lines_of(layout, direct.pixels(), outputs * element) *
-          (channels_last ? 1 : form.filters) * (of_weights ? 1 : /*store*/ 5.38);
-  const double setup = /*setup*/ 97.9 * layout.lanes * form.weights() * steps / DirectForm::threads;
+          (channels_last ? 1 : form.filters) * (of_weights ? 1 : 7.29);
+  const double setup = 159 * layout.lanes * form.weights() * steps / DirectForm::threads;
 
   // Of the busiest processor.
   const double blocks = 1.0 * layout.sets() * layout.runs() / direct.processors,
                each = std::ceil(blocks);
   const double rounds = 1.0 * layout.patches_per_block() / layout.slots(),
                resident = layout.resident_blocks();
-  const double long_code = 1 + /*code*/ 0.0626 * (products + span * (5 + width)) / 1000;
-  const double issue_us = each * (rounds * instructions * long_code + setup) / /*rate*/ 1890 *
-                          (1 + /*warps*/ 0.298 / std::min(each, resident));
+  const double long_code = 1 + 0.0794 * (products + span * (5 + width)) / 1000;
+  const double issue_us = each * (rounds * instructions * long_code + setup) / 2360 *
+                          (1 + 0.174 / std::min(each, resident));
 
   double read = 1.0 * source.images.value() * source.channels;
   for (const WindowAxis& axis : source.axes)
@@ -102,24 +102,21 @@ DirectEstimate estimate(const DirectLayout& layout) {
   const double bytes = element * source.groups *
                        (read + static_cast<double>(places_in(source)) * direct.pixels().channels);
   const double short_runs = layout.lanes < layout.units() && channels_last
-                                ? /*short*/ 7.62 / (layout.lanes * outputs * element)
+                                ? 10.6 / (layout.lanes * outputs * element)
                                 : 0;
   const double reread = layout.filter_units() == 1 ? 1.0 * width * element * form.steps() * span *
                                                          layout.units() * layout.patches()
                                                    : 0;
 
   DirectEstimate e{
-      .processor_us =
-          overlapped(issue_us, each * rounds * 4 * accesses / /*lsu*/ 2820, /*p1*/ 9.16),
-      .memory_us = (bytes * (1 + short_runs) + /*reread*/ 0.0654 * reread) /
-                   (/*mem*/ 2.94 * 1e6 * direct.processors / 132),
+      .processor_us = overlapped(issue_us, each * rounds * 4 * accesses / 3470, 4.86),
+      .memory_us = (bytes * (1 + short_runs) + 0.0243 * reread) /
+                   (4.13e6 * direct.processors / 132) * (1 + 0.317 / resident),
       .latency_us = std::ceil(blocks / resident) *
-                    (rounds * (/*lat0*/ 1.36 + /*lat1*/ 0.598 * std::max(steps - 1, 0.0) +
-                               instructions / /*lat2*/ 2250) +
-                     setup / /*lat3*/ 433)};
-  e.total_us =
-      overlapped(overlapped(e.processor_us, e.memory_us, /*p2*/ 6.22), e.latency_us, /*p3*/ 2.19) +
-      /*c0*/ 1.76 + (of_weights ? /*cw*/ 2.79 : 0) + /*cb*/ 0.209 * blocks;
+                    (rounds * (0.773 + 0.344 * std::max(steps - 1, 0.0) + instructions / 1690) +
+                     setup / 924)};
+  e.total_us = overlapped(overlapped(e.processor_us, e.memory_us, 8.53), e.latency_us, 1.16) +
+               1.58 + (of_weights ? 3.64 : 0) + 0.0247 * blocks;
   return e;
 }
 

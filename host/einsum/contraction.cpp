@@ -1,6 +1,7 @@
 #include "einsum/contraction.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "heddle/kernel/gemm_config.hpp"
@@ -33,8 +34,8 @@ struct Mapping {
 
 class Contraction {
  public:
-  Contraction(Steps& steps, Three given, DataType type, const GemmOptions& options)
-      : steps_(steps), given_(std::move(given)), type_(type), options_(options) {}
+  Contraction(Steps& steps, Three given, DataType type, const Finish& finish)
+      : steps_(steps), given_(std::move(given)), type_(type), finish_(finish) {}
 
   void lower() {
     const Mapping mapping = cheapest();
@@ -42,9 +43,26 @@ class Contraction {
     for (int i = 0; i < 3; ++i) {
       if (!mapping.copied.at(i)) continue;
       used.at(i) = steps_.allocated(used.at(i));
-      if (i < 2 || options_.beta != 0) steps_.copy(given_.at(i), used.at(i));
+      if (i < 2 || finish_.options.beta != 0) steps_.copy(given_.at(i), used.at(i));
     }
-    steps_.multiply(problem_of(mapping, used), used[0].placed, used[1].placed, used[2].placed);
+    GemmProblem problem = problem_of(mapping, used);
+    BySlot<Address> addresses{
+        {used[0].placed.address, used[1].placed.address, used[2].placed.address}};
+    const auto add = [&](Slot slot, const Labelled& term, const std::vector<Labels>& runs) {
+      const Labelled fitted = along_runs(term, runs);
+      *heddle::tensors_of(problem)[slot] = tensor_of(fitted, runs);
+      addresses[slot] = fitted.placed.address;
+    };
+    const auto add_vector = [&](const Labelled& term, Slot of_columns, Slot of_rows) {
+      const bool rows = !spans(mapping.n, term);
+      add(rows ? of_rows : of_columns, term, {rows ? mapping.m : mapping.n});
+    };
+    if (finish_.scale) add_vector(*finish_.scale, Slot::scale, Slot::row_scale);
+    if (finish_.bias) add_vector(*finish_.bias, Slot::bias, Slot::row_bias);
+    if (finish_.residual)
+      add(Slot::residual, *finish_.residual,
+          runs_for(mapping.m, mapping.n, batch_runs(mapping, used)));
+    steps_.multiply(problem, addresses);
     if (mapping.copied[2]) steps_.copy(used[2], given_[2]);
   }
 
@@ -63,11 +81,40 @@ class Contraction {
       for (const Labels& m : runs_of(rows_, mapping, 2, 0)) {
         for (const Labels& n : runs_of(columns_, mapping, 2, 1)) {
           mapping.m = m, mapping.n = n;
+          const auto fits = [&](const std::optional<Labelled>& term) {
+            return !term || spans(m, *term) || spans(n, *term);
+          };
+          if (!fits(finish_.scale) || !fits(finish_.bias)) continue;
           if (const double us = cost_us(mapping); us < least_us) least_us = us, best = mapping;
         }
       }
     }
+    if (std::isinf(least_us))
+      throw Error(
+          "a scale or a bias cannot follow a label that both operands of the last product have");
     return best;
+  }
+
+  static bool spans(const Labels& run, const Labelled& term) {
+    return without(term.labels(), run).empty();
+  }
+
+  /// The term itself if each run is one dimension of it and the GEMM takes its type, or else a
+  /// copy.
+  Labelled along_runs(const Labelled& term, const std::vector<Labels>& runs) {
+    Labels all;
+    const DataType own = term.placed.type;
+    bool fused = own == DataType::f32 || own == type_ || own == product_;
+    for (const Labels& run : runs) {
+      for (std::size_t i = 1; i < run.size(); ++i)
+        fused = fused && continues(term, {run[i - 1]}, run[i]);
+      all = joined(all, run);
+    }
+    if (fused) return term;
+    const Labelled copy =
+        steps_.allocated(steps_.layout(type_ == DataType::f64 ? type_ : DataType::f32, all));
+    steps_.copy(term, copy);
+    return copy;
   }
 
   /// The two most promising runs of labels that are one dimension in each of two tensors that stays
@@ -141,22 +188,28 @@ class Contraction {
     return runs;
   }
 
+  static std::vector<Labels> runs_for(const Labels& rows, const Labels& columns,
+                                      std::vector<Labels> batch) {
+    batch.insert(batch.begin(), {columns, rows});
+    return batch;
+  }
+
+  /// With a dimension for each run, the first one last.
+  Tensor tensor_of(const Labelled& tensor, const std::vector<Labels>& runs) const {
+    std::vector<i64> extents, strides;
+    for (const Labels& run : runs) {
+      extents.insert(extents.begin(), steps_.extent(run));
+      strides.insert(strides.begin(), run.empty() ? 0 : tensor.stride(run.front()));
+    }
+    return {reinterpret_cast<const void*>(static_cast<std::uintptr_t>(tensor.placed.alignment)),
+            tensor.placed.type, extents, strides};
+  }
+
   GemmProblem problem_of(const Mapping& mapping, const Three& tensors) const {
     const std::vector<Labels> batch = batch_runs(mapping, tensors);
-    const auto matrices = [&](const Labelled& tensor, const Labels& rows, const Labels& columns) {
-      std::vector<i64> extents, strides;
-      const auto add = [&](const Labels& run) {
-        extents.insert(extents.begin(), steps_.extent(run));
-        strides.insert(strides.begin(), run.empty() ? 0 : tensor.stride(run.front()));
-      };
-      add(columns), add(rows);
-      for (const Labels& run : batch) add(run);
-      return Tensor(
-          reinterpret_cast<const void*>(static_cast<std::uintptr_t>(tensor.placed.alignment)),
-          tensor.placed.type, extents, strides);
-    };
-    return {matrices(tensors[0], mapping.m, mapping.k), matrices(tensors[1], mapping.k, mapping.n),
-            matrices(tensors[2], mapping.m, mapping.n), options_};
+    return {tensor_of(tensors[0], runs_for(mapping.m, mapping.k, batch)),
+            tensor_of(tensors[1], runs_for(mapping.k, mapping.n, batch)),
+            tensor_of(tensors[2], runs_for(mapping.m, mapping.n, batch)), finish_.options};
   }
 
   double cost_us(const Mapping& mapping) const {
@@ -173,7 +226,7 @@ class Contraction {
       // The cost model knows nothing of the sectors that scattered elements waste.
       const bool scattered =
           tensor.strides.at(tensor.rank - 1) != 1 && tensor.strides.at(tensor.rank - 2) != 1;
-      us += mapping.copied.at(i) ? 2 + 2 * bytes / bytes_per_us
+      us += mapping.copied.at(i) ? copy_us(2 * bytes, steps_.device())
             : scattered          ? 16 * bytes / bytes_per_us
                                  : 0;
       // Nor of output rows that are shorter than a cache line.
@@ -188,7 +241,7 @@ class Contraction {
   Steps& steps_;
   Three given_;
   DataType type_;
-  const GemmOptions& options_;
+  const Finish& finish_;
   DataType product_ =
       holds_product(given_[2].placed.type, type_) ? given_[2].placed.type : sum_of(type_);
   Labels summed_ = without(given_[0].labels(), given_[2].labels());
@@ -199,8 +252,8 @@ class Contraction {
 }  // namespace
 
 void contract(Steps& steps, const Labelled& a, const Labelled& b, const Labelled& out,
-              DataType type, const GemmOptions& options) {
-  Contraction(steps, {a, b, out}, type, options).lower();
+              DataType type, const Finish& finish) {
+  Contraction(steps, {a, b, out}, type, finish).lower();
 }
 
 }  // namespace heddle::planner

@@ -18,9 +18,17 @@ namespace heddle {
 namespace planner {
 namespace {
 
-static_assert(EinsumProblem::max_operands < tensor_slots);
+static_assert(EinsumProblem::max_operands + 1 == tensor_slots);
 
-Slot slot_of(std::size_t operand) { return static_cast<Slot>(operand < 2 ? operand : operand + 1); }
+constexpr std::array term_slots = {Slot::scale, Slot::bias, Slot::residual};
+
+std::array<const Tensor*, 3> terms_of(const EinsumProblem& problem) {
+  return {&problem.scale, &problem.bias, &problem.residual};
+}
+
+bool has_terms(const EinsumProblem& problem) {
+  return std::ranges::any_of(terms_of(problem), &Tensor::present);
+}
 
 bool only_moves(const Expression& expression) {
   return expression.inputs.size() == 1 && expression.output.size() == expression.extents.size();
@@ -66,7 +74,7 @@ class Network {
   Network(Steps& steps, std::vector<Labelled> operands, Labelled out)
       : steps_(steps), operands_(std::move(operands)), out_(std::move(out)) {}
 
-  void lower(const GemmOptions& options) {
+  void lower(const Finish& finish) {
     for (std::size_t i = 0; i < operands_.size() && operands_.size() > 1; ++i) {
       if (kept({i}).size() < operands_[i].strides.size())
         operands_[i] = partial(operands_[i], ones_for(i), kept({i}));
@@ -78,7 +86,7 @@ class Network {
       operands_.erase(operands_.begin() + static_cast<std::ptrdiff_t>(second));
     }
     contract(steps_, operands_[0], operands_[1], out_, common_type(operands_[0], operands_[1]),
-             options);
+             finish);
   }
 
  private:
@@ -149,14 +157,31 @@ void check_output(const EinsumProblem& problem, const Expression& expression) {
   if (!std::ranges::equal(extents_of(out), extents_of(result)))
     throw Error(fmt::format("the output is {}, but the expression gives {}", to_string(out),
                             to_string(result)));
-  const bool has_epilogue = problem.beta != 0 || problem.activation != Activation::none;
+  const bool has_epilogue =
+      problem.beta != 0 || problem.activation != Activation::none || has_terms(problem);
   check_copyable(out.type);
   if ((!only_moves(expression) || has_epilogue) && !holds_product(out.type, input))
     throw Error(fmt::format("the output is {}, but for {} operands it must be {}",
                             name_of(out.type), name_of(input), output_types(input)));
   if (out.type == DataType::i32 && !only_moves(expression) && (has_epilogue || problem.alpha != 1))
-    throw Error("an output of i32 holds the exact sums, and takes no alpha, beta or activation");
+    throw Error("an output of i32 holds the exact sums, and takes no epilogue");
   check_no_self_overlap(out, "the output");
+  check_vector(problem.scale, "the scale", from_end(out, 1), true);
+  check_vector(problem.bias, "the bias", from_end(out, 1));
+  check_residual(problem.residual, out);
+  if (has_terms(problem))
+    check_types({problem.operands[0],
+                 problem.operands[0],
+                 out,
+                 {.scale = problem.scale, .bias = problem.bias, .residual = problem.residual}});
+}
+
+/// A term has the output's last labels.
+std::optional<Labelled> term_of(const Tensor& term, const Labels& output, Slot slot) {
+  if (!term.present()) return std::nullopt;
+  Labels labels = output;
+  labels.insert(labels.begin(), term.rank, Label{});
+  return labelled(term, {labels.end() - term.rank, labels.end()}, slot);
 }
 
 }  // namespace
@@ -169,39 +194,55 @@ Decision decide(const EinsumProblem& problem, const DeviceInfo& device) {
   Steps steps(expression.extents, device);
   std::vector<Labelled> operands;
   operands.reserve(problem.operands.size());
-  for (std::size_t i = 0; i < problem.operands.size(); ++i)
-    operands.push_back(labelled(problem.operands[i], expression.inputs[i], slot_of(i)));
+  const auto tensors = slots_of(problem);
+  for (const Tensor& operand : problem.operands) {
+    const auto slot = static_cast<Slot>(std::ranges::find(tensors, &operand) - tensors.begin());
+    operands.push_back(labelled(operand, expression.inputs[operands.size()], slot));
+  }
   const Labelled out = labelled(problem.out, expression.output, Slot::c);
-  const GemmOptions options{
-      .alpha = problem.alpha, .beta = problem.beta, .activation = problem.activation};
+  const Finish finish{
+      {.alpha = problem.alpha, .beta = problem.beta, .activation = problem.activation},
+      term_of(problem.scale, expression.output, Slot::scale),
+      term_of(problem.bias, expression.output, Slot::bias),
+      term_of(problem.residual, expression.output, Slot::residual)};
   if (const auto empty =
           std::ranges::find(expression.extents, 0, &std::pair<const Label, i64>::second);
       empty != expression.extents.end()) {
     const Labelled nothing{operands[0].placed, {{empty->first, 1}}};
-    contract(steps, nothing, nothing, out, nothing.placed.type, options);
+    contract(steps, nothing, nothing, out, nothing.placed.type, finish);
   } else if (operands.size() == 1 && operands[0].strides.size() == out.strides.size() &&
-             problem.beta == 0 && problem.activation == Activation::none) {
+             problem.beta == 0 && problem.activation == Activation::none && !has_terms(problem)) {
     steps.copy(operands[0], out, problem.alpha);
   } else {
-    Network(steps, std::move(operands), out).lower(options);
+    Network(steps, std::move(operands), out).lower(finish);
   }
   return steps.finish();
 }
 
 BySlot<const Tensor*> slots_of(const EinsumProblem& problem) {
-  if (problem.operands.size() > EinsumProblem::max_operands)
-    checked_expression(problem.expression, problem.operands);
   BySlot<const Tensor*> tensors{};
-  for (std::size_t i = 0; i < problem.operands.size(); ++i)
-    tensors[slot_of(i)] = &problem.operands[i];
   tensors[Slot::c] = &problem.out;
+  for (std::size_t i = 0; i < term_slots.size(); ++i) {
+    if (const Tensor* term = terms_of(problem).at(i); term->present())
+      tensors[term_slots.at(i)] = term;
+  }
+  for (const Tensor& operand : problem.operands) {
+    auto* const free = std::ranges::find(tensors, nullptr);
+    if (free == tensors.end())
+      throw Error(fmt::format("an einsum has at most {} operands{}, not {}",
+                              EinsumProblem::max_operands,
+                              has_terms(problem) ? " and tensors of the epilogue together" : "",
+                              problem.operands.size()));
+    *free = &operand;
+  }
   return tensors;
 }
 
 const Plan& recent_plan(const EinsumProblem& problem, Device& device) {
   const std::string what =
-      fmt::format("einsum {} {} {} {} {}", problem.operands.size(), problem.alpha == 1,
-                  problem.beta == 0, static_cast<int>(problem.activation), problem.expression);
+      fmt::format("einsum {} {} {} {} {} {} {}", problem.operands.size(), problem.scale.present(),
+                  problem.bias.present(), problem.alpha == 1, problem.beta == 0,
+                  static_cast<int>(problem.activation), problem.expression);
   return recent_plan(what, slots_of(problem), device, [&] { return plan_einsum(problem, device); });
 }
 
@@ -215,8 +256,8 @@ Tensor einsum_result(std::string_view expression, std::span<const Tensor> operan
 Plan plan_einsum(const EinsumProblem& problem, Device& device) {
   planner::Decision decision = planner::decide(problem, device.info());
   const auto tensors = planner::slots_of(problem);
-  return planner::plan_of(std::move(decision), planner::PointerCheck(tensors), tensors,
-                          {problem.alpha, problem.beta}, device);
+  return planner::plan_of(std::move(decision), planner::PointerCheck(tensors, problem.operands),
+                          tensors, {problem.alpha, problem.beta}, device);
 }
 
 void einsum(const EinsumProblem& problem, Stream stream, Device& device) {

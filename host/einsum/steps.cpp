@@ -64,15 +64,12 @@ Labelled Steps::ones(DataType type, const Labels& labels) {
   return tensor;
 }
 
-void Steps::multiply(const GemmProblem& problem, const Placed& a, const Placed& b,
-                     const Placed& c) {
+void Steps::multiply(const GemmProblem& problem, const BySlot<Address>& addresses) {
   Decision step = decide(problem, {}, device_);
   const auto relocate = [&](Address& address) {
-    const Address base = address.slot == Slot::a   ? a.address
-                         : address.slot == Slot::b ? b.address
-                         : address.slot == Slot::c
-                             ? c.address
-                             : Address{Slot::workspace, decision_.list.kept_bytes};
+    const Address base = address.slot == Slot::workspace
+                             ? Address{Slot::workspace, decision_.list.kept_bytes}
+                             : addresses[address.slot];
     address = {base.slot, base.offset + address.offset};
   };
   for (Launch& launch : step.list.launches) {

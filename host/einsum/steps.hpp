@@ -36,8 +36,8 @@ class Steps {
 
   void copy(const Labelled& from, const Labelled& to, double scale = 1);
   Labelled ones(DataType type, const Labels& labels);
-  /// `problem` describes the three tensors, with pointers that give only their alignment.
-  void multiply(const GemmProblem& problem, const Placed& a, const Placed& b, const Placed& c);
+  /// The pointers of `problem` give only their alignment.
+  void multiply(const GemmProblem& problem, const BySlot<Address>& addresses);
 
   Decision finish() { return std::move(decision_); }
 

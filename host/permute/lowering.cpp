@@ -55,14 +55,15 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
                                heddle::name_of(copy.to.type));
   list.launches.push_back(draft.finish(
       instantiate(fmt::format("heddle_permute_{}_bytes", form.from_bytes), "permute", "Permute",
-                  fmt::format("PermuteForm{{{}, {}, {}, {}}}, {}", form.from_bytes, form.to_bytes,
-                              form.load, form.store, convert)),
+                  fmt::format("PermuteForm{{{}, {}, {}, {}, {}}}, {}", form.from_bytes,
+                              form.to_bytes, form.load, form.store, form.rows, convert)),
       setup.launch_shape(device.processors)));
 
   std::string tile;
   for (int d = 0; d < arguments.reading.rank; ++d)
     tile += fmt::format("{}{}", d == 0 ? '-' : 'x', arguments.reading.axes[d].extent.value());
-  return fmt::format("permute{}-e{}-v{}x{}", tile, form.from_bytes, form.load, form.store);
+  return fmt::format("permute{}-e{}-v{}x{}{}", tile, form.from_bytes, form.load, form.store,
+                     form.rows > 1 ? "-4x4" : "");
 }
 
 }  // namespace heddle::planner

@@ -154,7 +154,8 @@ ImageLayout parse_image_layout(std::string_view name) {
 Plan plan_permute(const PermuteProblem& problem, Device& device) {
   planner::Decision decision = decide(problem, device.info());
   const auto tensors = slots_of(problem.from, problem.to);
-  return planner::plan_of(std::move(decision), planner::PointerCheck(tensors), tensors,
+  return planner::plan_of(std::move(decision),
+                          planner::PointerCheck(tensors, {tensors[Slot::a], 1}), tensors,
                           {problem.scale}, device);
 }
 
@@ -175,7 +176,8 @@ void convert_layout(const Tensor& from, ImageLayout from_layout, const Tensor& t
       fmt::format("layout {} {}", static_cast<int>(from_layout), static_cast<int>(to_layout));
   const auto make = [&] {
     planner::Decision decision = decide(from, from_layout, to, to_layout, device.info());
-    return planner::plan_of(std::move(decision), planner::PointerCheck(tensors), tensors, {},
+    return planner::plan_of(std::move(decision),
+                            planner::PointerCheck(tensors, {tensors[Slot::a], 1}), tensors, {},
                             device);
   };
   planner::run_call(planner::recent_plan(what, tensors, device, make), tensors, {}, nullptr,

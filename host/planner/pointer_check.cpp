@@ -50,16 +50,23 @@ PointerCheck::PointerCheck(const BySlot<const Tensor*>& tensors, const BySlot<co
   }
 }
 
-PointerCheck::PointerCheck(const BySlot<const Tensor*>& tensors) {
-  const auto add = [&](int slot, std::string name) {
+PointerCheck::PointerCheck(const BySlot<const Tensor*>& tensors, std::span<const Tensor> operands) {
+  const auto add = [&](int slot, std::string name, bool may_be_output = false) {
     const Footprint footprint = footprint_of(*tensors[slot]);
     if (!footprint.empty())
-      uses_.push_back({slot, std::move(name), alignment_of(footprint.data), footprint});
+      uses_.push_back(
+          {slot, std::move(name), alignment_of(footprint.data), footprint, may_be_output});
   };
   add(static_cast<int>(Slot::c), "the output");
   for (int slot = 0, input = 0; slot < tensor_slots && !uses_.empty(); ++slot) {
-    if (tensors[slot] != nullptr && slot != static_cast<int>(Slot::c))
+    if (tensors[slot] == nullptr || slot == static_cast<int>(Slot::c)) continue;
+    if (input < std::ssize(operands) && tensors[slot] == &operands[input]) {
       add(slot, fmt::format("operand {}", input++));
+    } else {
+      add(slot, slot_names.at(slot),
+          slot == static_cast<int>(Slot::residual) &&
+              same_layout(*tensors[slot], *tensors[Slot::c]));
+    }
   }
 }
 

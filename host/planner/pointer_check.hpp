@@ -21,8 +21,8 @@ class PointerCheck {
   explicit PointerCheck(const GemmProblem& problem);
   /// For the tensors of a GEMM or a convolution, of which some may be null.
   PointerCheck(const BySlot<const Tensor*>& tensors, const BySlot<const char*>& names);
-  /// For another operation: its output is in Slot::c, and its inputs in any other slots.
-  explicit PointerCheck(const BySlot<const Tensor*>& tensors);
+  /// For another operation, whose operands may be scalars and lie in any slots but the output's.
+  PointerCheck(const BySlot<const Tensor*>& tensors, std::span<const Tensor> operands);
 
   /// `workspace_bytes` is zero unless the workspace is the caller's.
   void operator()(const SlotPointers& pointers, std::size_t workspace_bytes, Device& device) const;

@@ -41,6 +41,12 @@ Tensor Arrays::input(nb::handle object, const char* name) {
   return keep(array, object, name);
 }
 
+Tensor Arrays::term(nb::handle object, const char* name) {
+  if (object.is_none()) return {};
+  const Tensor tensor = input(object, name);
+  return tensor.rank == 0 ? Tensor(tensor.data, tensor.type, {1}) : tensor;
+}
+
 void Arrays::require_beside(const Place& place, const char* name) const {
   if (place != place_)
     throw Error(fmt::format("{} is on {}, but {} is on {}", first_name_, to_string(place_), name,

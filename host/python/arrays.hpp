@@ -22,6 +22,8 @@ class Arrays {
   Stream stream() const { return place_.on_host() ? nullptr : framework_.current_stream(place_); }
 
   Tensor input(nb::handle object, const char* name);
+  /// Of an epilogue: left out if it is None, and a scalar as a vector of one.
+  Tensor term(nb::handle object, const char* name);
   void require_beside(const Place& place, const char* name) const;
 
   struct Output {
@@ -47,7 +49,7 @@ class Arrays {
   Tensor first_tensor_;
   bool opaque_ = false;
   Place place_;
-  std::array<nb::object, tensor_slots> owners_;
+  std::array<nb::object, tensor_slots + 3> owners_;
   int owner_count_ = 0;
 };
 

@@ -146,14 +146,9 @@ nb::object convolved(nb::handle first, nb::handle second, nb::handle third, nb::
   ConvOptions& options = problem.options;
   if (Kind == Call::of_weights) problem.w = Tensor(nullptr, image.type, extents);
   options.axes = axes_from(stride, padding, dilation, problem.w, options);
-  const auto term = [&](nb::handle array, const char* name) {
-    if (array.is_none()) return Tensor();
-    const Tensor tensor = arrays.input(array, name);
-    return tensor.rank == 0 ? as_one_image(tensor) : tensor;
-  };
-  options.bias = term(bias, "bias");
-  options.scale = term(scale, "scale");
-  options.residual = term(residual, "residual");
+  options.bias = arrays.term(bias, "bias");
+  options.scale = arrays.term(scale, "scale");
+  options.residual = arrays.term(residual, "residual");
 
   if (Kind == Call::transposed) extents = transposed_extents(image, other, options, third);
   if (Kind == Call::forward) {

@@ -17,7 +17,7 @@ namespace {
 using namespace nb::literals;
 
 constexpr const char* einsum_doc =
-    R"(activation(alpha * the contraction + beta * out), by the rules of numpy.einsum.
+    R"(activation(alpha * scale * numpy.einsum(...) + beta * out + bias) + residual.
 
 The operands share a type. The result is always a new packed array, or out.)";
 constexpr const char* permute_doc =
@@ -32,7 +32,8 @@ channels: how many an interleaved x really has.)";
 
 nb::object contracted(std::string_view expression, const nb::args& operands, nb::handle out,
                       nb::handle out_dtype, double alpha, double beta,
-                      std::optional<std::string_view> activation) {
+                      std::optional<std::string_view> activation, nb::handle scale, nb::handle bias,
+                      nb::handle residual) {
   if (const std::size_t count = operands.size(); count == 0 || count > EinsumProblem::max_operands)
     throw Error(fmt::format("einsum takes from 1 to {} operands, not {}",
                             EinsumProblem::max_operands, operands.size()));
@@ -46,6 +47,9 @@ nb::object contracted(std::string_view expression, const nb::args& operands, nb:
                         parse_activation(activation.value_or("none"))};
   for (std::size_t i = 1; i < operands.size(); ++i)
     problem.operands.push_back(arrays.input(operands[i], fmt::format("operand {}", i).c_str()));
+  problem.scale = arrays.term(scale, "scale");
+  problem.bias = arrays.term(bias, "bias");
+  problem.residual = arrays.term(residual, "residual");
   const Tensor shape = einsum_result(expression, problem.operands);
   auto [result, tensor] =
       arrays.output(out, extents_of(shape), type_or(out_dtype, shape.type), !out_dtype.is_none());
@@ -95,7 +99,8 @@ nb::object in_layout(nb::handle x, std::string_view source, std::string_view tar
 void define_einsum_and_permutes(nb::module_& module) {
   module.def("einsum", contracted, "expression"_a, "operands"_a, "out"_a = nb::none(),
              "out_dtype"_a = nb::none(), "alpha"_a = 1.0, "beta"_a = 0.0,
-             "activation"_a = nb::none(), einsum_doc);
+             "activation"_a = nb::none(), "scale"_a = nb::none(), "bias"_a = nb::none(),
+             "residual"_a = nb::none(), einsum_doc);
   module.def("permute", permuted_array, "x"_a, "order"_a, nb::kw_only(), "out"_a = nb::none(),
              "out_dtype"_a = nb::none(), "scale"_a = 1.0, permute_doc);
   module.def("convert_layout", in_layout, "x"_a, "source"_a, "target"_a, nb::kw_only(),

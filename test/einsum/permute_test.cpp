@@ -58,6 +58,14 @@ TEST(Permute, AnyShapeAndStrides) {
   verify(default_device(), random_permute(i8, f64, 1 << 14, random));
 }
 
+TEST(Permute, BytesTurnInWordsWithEdgesOnBothSides) {
+  const EinsumProblem shape{"abc->acb",
+                            {{nullptr, DataType::i8, {2, 208, 1204}}},
+                            {nullptr, DataType::i8, {2, 1204, 208}}};
+  EXPECT_TRUE(plan_einsum(shape).choice().ends_with("-4x4"));
+  verify(default_device(), shape);
+}
+
 class OnEachTarget : public testing::TestWithParam<Device*> {};
 
 TEST_P(OnEachTarget, AContractionWithAPermute) {

@@ -76,7 +76,28 @@ TEST(CommandLine, BadRequestsNameTheirCause) {
       {"--csv --json", "a value is missing"},
       {"--colour", "--colour"}};
   for (const auto& bad : cases) EXPECT_THAT([&] { shape(bad.first); }, raises(bad.second));
-  EXPECT_THAT([] { parse("conv --input 1,2,3,4"); }, raises("conv is not supported"));
+}
+
+TEST(ConvLine, GivesTheTensorsAndReadsBackAsItIsPrinted) {
+  const std::string line =
+      "conv --input 2,8,9,7 --filter 6,3,2 --pad 1,0 --pad-after 2 --stride 2 --groups 2 "
+      "--layout nhwc --dtype bf16 --pass dgrad --bias";
+  const ConvRequest request = parse(line).jobs[0].conv.value_or(ConvRequest{});
+  EXPECT_EQ(to_string(request), line);
+  const ConvProblem problem = shape_of(request);
+  EXPECT_EQ(heddle::to_string(problem.w), "bf16 [6, 4, 3, 2]");
+  EXPECT_EQ(heddle::to_string(problem.y), "bf16 [2, 6, 5, 4]");
+  EXPECT_EQ(problem.y.strides[1], 1);
+  EXPECT_EQ(problem.options.bias.extents[0], 8);
+  const auto shaping = [](const std::string& words) {
+    return [=] {
+      shape_of(parse("conv --input 1,6,5,5 " + words).jobs[0].conv.value_or(ConvRequest{}));
+    };
+  };
+  EXPECT_THAT(shaping("--filter 4,3"), raises("--filter is K and as many"));
+  EXPECT_THAT(shaping("--filter 4,3,3 --pad 1,1,1"), raises("--pad has 3 values for 2 axes"));
+  EXPECT_THAT(shaping("--filter 4,3,3 --layout nchw4"), raises("multiples of 4, not 6"));
+  EXPECT_THAT(shaping("--filter 4,3,3 --pass back"), raises("fwd, dgrad or wgrad"));
 }
 
 TEST(Suite, ReadsTheSameHoweverItWasSaved) {

@@ -76,6 +76,33 @@ class Einsum(ArrayTest):
         self.assertIs(result, out)
         self.assert_close(out, expected)
 
+    def test_a_scale_a_bias_and_a_residual(self) -> None:
+        a, b, c = self.random(3, 4, 8), self.random(8, 5, 2), self.random(2, 2)
+        for expression, operands in (
+            ("abk,kcd->abcd", (a, b)),
+            ("abk,kcd->cdba", (a, b)),
+            ("abk,kcd,de->ceab", (a, b, c)),
+            ("abk->kab", (a,)),
+        ):
+            with self.subTest(expression):
+                sums = np.einsum(expression, *map(exact, operands))
+                scale, bias = self.random(2, sums.shape[-1])
+                residual = self.random(sums.shape[-2], 1)
+                result = heddle.einsum(
+                    expression,
+                    *operands,
+                    scale=scale,
+                    bias=bias,
+                    activation="relu",
+                    residual=residual,
+                )
+                expected = np.maximum(sums * scale + bias, 0) + residual
+                self.assert_close(result, expected)
+                heddle.einsum(expression, *operands, out=result, residual=result)
+                self.assert_close(result, expected + sums)
+        with self.assertRaisesRegex(heddle.Error, "a label that both operands"):
+            heddle.einsum("ab,ab->b", c, c, bias=c[0])
+
     def test_errors_point_at_the_label(self) -> None:
         a = self.random(2, 3)
         for expression, operands, words in (

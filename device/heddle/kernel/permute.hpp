@@ -5,6 +5,7 @@
 #include "heddle/block/tile.hpp"
 #include "heddle/kernel/permute_arguments.hpp"
 #include "heddle/thread/convert.hpp"
+#include "heddle/thread/transpose_bytes.hpp"
 
 namespace heddle {
 
@@ -57,13 +58,13 @@ struct Permute {
     Access reads[loads], writes[stores];
     HEDDLE_UNROLL
     for (int i = 0; i < loads; ++i)
-      reads[i] = locate(arguments, arguments.reading, first_of(i, Form.load)).access;
+      reads[i] = locate(arguments.reading, first_of(i, Form.load)).access;
     Corner next = corner_of(arguments, arch::block_index());
     Loaded held[loads];
     arch::wait_for_earlier_kernels();
     load(arguments, next, reads, held);
 
-    Vec<u16, Form.each()> places{};
+    Places places{};
     HEDDLE_UNROLL
     for (int i = 0; i < stores; ++i) writes[i] = locate_gather(arguments, i, places);
 
@@ -87,7 +88,9 @@ struct Permute {
   }
 
  private:
-  static constexpr int loads = Form.each() / Form.load, stores = Form.each() / Form.store;
+  static constexpr int loads = Form.each() / Form.load,
+                       stores = Form.each() / Form.store / Form.rows;
+  using Places = Vec<u16, stores * Form.store>;
   using Unit = UnsignedOfSize<lesser(Form.from_bytes, 4)>;
   static constexpr int units = Form.from_bytes / sizeof(Unit);
   using Loaded = Vec<Unit, units * Form.load>;
@@ -114,9 +117,9 @@ struct Permute {
     return (pass * threads + arch::thread_index()) * length;
   }
 
-  HEDDLE_DEVICE static Located locate(const Arguments& arguments, const TileWalk& walk, int index) {
+  HEDDLE_DEVICE static Located locate(const TileWalk& walk, int index) {
     Located found{};
-    bool inside = index < arguments.volume;
+    bool inside = true;
     HEDDLE_NO_UNROLL
     for (int d = 0; d < walk.rank; ++d) {
       const TileWalk::Axis& axis = walk.axes[d];
@@ -127,15 +130,14 @@ struct Permute {
       found.place += along * axis.place_stride;
       inside = inside && along < axis.filled;
     }
-    if (!inside) found.access.edges = ~0U;
+    if (!inside || index > 0) found.access.edges = ~0U;
     return found;
   }
 
   /// A stored vector lies within the first two dimensions of the walk.
-  HEDDLE_DEVICE static Access locate_gather(const Arguments& arguments, int pass,
-                                            Vec<u16, Form.each()>& places) {
+  HEDDLE_DEVICE static Access locate_gather(const Arguments& arguments, int pass, Places& places) {
     const TileWalk::Axis &inner = arguments.writing.axes[0], &outer = arguments.writing.axes[1];
-    auto [access, place] = locate(arguments, arguments.writing, first_of(pass, Form.store));
+    auto [access, place] = locate(arguments.writing, first_of(pass, Form.store));
     int along = inner.extent.remainder(first_of(pass, Form.store));
     HEDDLE_UNROLL
     for (int i = 0; i < Form.store; ++i) {
@@ -177,19 +179,30 @@ struct Permute {
   }
 
   HEDDLE_DEVICE static void store(const Arguments& arguments, const Corner& corner,
-                                  const Access (&writes)[stores],
-                                  const Vec<u16, Form.each()>& places) {
+                                  const Access (&writes)[stores], const Places& places) {
     char* first = static_cast<char*>(arguments.to) + corner.to * Form.to_bytes;
     HEDDLE_UNROLL
     for (int pass = 0; pass < stores; ++pass) {
       if (!corner.has(writes[pass])) continue;
-      Vec<Unit, units * Form.store> values{};
+      const auto place = [&](int i) {
+        return arch::shared_memory() + places[pass * Form.store + i];
+      };
+      Vec<Unit, units * Form.store> values[Form.rows] = {};
+      if constexpr (Form.rows == 4) {
+        u32 words[Form.store];
+        HEDDLE_UNROLL
+        for (int i = 0; i < Form.store; ++i) words[i] = Shared::load<u32>(place(i));
+        transpose_bytes(words, values);
+      } else {
+        HEDDLE_UNROLL
+        for (int i = 0; i < Form.store; ++i)
+          values[0].set_part(i * units, Shared::load<Vec<Unit, units>>(place(i)));
+      }
       HEDDLE_UNROLL
-      for (int i = 0; i < Form.store; ++i)
-        values.set_part(i * units, Shared::load<Vec<Unit, units>>(arch::shared_memory() +
-                                                                  places[pass * Form.store + i]));
-      Global::store(first + writes[pass].offset * Form.to_bytes,
-                    Convert::apply(values, arguments.scales.alpha));
+      for (int row = 0; row < Form.rows; ++row) {
+        Global::store(first + (writes[pass].offset + row * arguments.row_stride) * Form.to_bytes,
+                      Convert::apply(values[row], arguments.scales.alpha));
+      }
     }
   }
 };

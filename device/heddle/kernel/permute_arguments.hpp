@@ -12,6 +12,8 @@ struct PermuteForm {
   int to_bytes = 4;
   int load = 1;  ///< the elements of one access
   int store = 1;
+  /// With 4, a thread gathers words of bytes, and transposes them into so many stores.
+  int rows = 1;
 
   /// The elements of a tile that one thread moves.
   HEDDLE_FUNCTION constexpr int each() const {
@@ -50,7 +52,7 @@ struct PermuteArguments {
   Scales scales;
   u64 filler = 0;  ///< eight bytes of what stands for the positions that `from` lacks
   int tiles = 0;
-  int volume = 0;
+  i64 row_stride = 0;  ///< from one of those stores to the next
   int swizzle_shift = 0;
   int rank = 0;
   TileWalk reading;

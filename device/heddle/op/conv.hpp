@@ -12,7 +12,7 @@ namespace heddle {
 
 template <int Rank>
 struct ConvGeometry {
-  ConvAxis axes[Rank] = {};
+  ConvAxis axes[Rank];
   int groups = 1;
 };
 

@@ -46,6 +46,7 @@ struct StridedOperand {
 
   bool suits_tma() const {
     for (int i = 1; i < rank; ++i) {
+      if (windowed() && extents[i] == 0) return false;
       if (extents[i] > 1 && (strides[i] < int{windowed()} || bytes_in(strides[i]) >= i64{1} << 40))
         return false;
     }

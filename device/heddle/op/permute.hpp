@@ -9,7 +9,8 @@
 
 namespace heddle {
 
-/// Two kernels: one with whole vectors on both sides, and one that takes any strides.
+/// Two kernels: one with whole vectors on both sides, and one that takes any strides. Bytes have a
+/// third, which transposes words.
 template <class From, class To, class Convert>
 class PermuteOp {
   static_assert(From::Layout::linear && To::Layout::linear,
@@ -64,6 +65,11 @@ class PermuteOp {
     if (arguments_.tiles == 0) return;
     if (!arch::reaches(arguments_.from) || !arch::reaches(arguments_.to))
       throw Error("a pointer of the permute is not in the current device's memory");
+    constexpr int rows = longest == 16 ? 4 : 1;
+    if (arguments_.row_stride != 0)
+      return arch::launch<
+          Permute<PermuteForm{from_bytes, to_bytes, longest, longest, rows}, Convert>>(
+          shape_, arguments_, stream);
     if (wide_)
       return arch::launch<Permute<PermuteForm{from_bytes, to_bytes, longest, longest}, Convert>>(
           shape_, arguments_, stream);

@@ -77,6 +77,7 @@ class PermuteSetup {
       tile.extents[d] = axis(d).whole() ? 1 : static_cast<int>(axis(d).extent);
     consider(tile);
     grow(tile, 0);
+    if (possible() && transposes_words()) form_.rows = 4;
   }
 
   /// False if no tile has the vectors that were asked for exactly, or if there are too many tiles.
@@ -84,8 +85,10 @@ class PermuteSetup {
   PermuteForm form() const { return form_; }
 
   LaunchShape launch_shape(int processors) const {
-    const int resident =
-        form_.from_bytes == 1 || form_.each() > 8 * lesser(form_.load, form_.store) ? 2 : 3;
+    const int resident = (form_.from_bytes == 1 && form_.rows == 1) ||
+                                 form_.each() > 8 * lesser(form_.load, form_.store)
+                             ? 2
+                             : 3;
     return {.blocks = static_cast<int>(lesser<double>(tiles(tile_), resident * processors)),
             .threads = PermuteForm::threads,
             .shared_bytes = form_.capacity() * form_.from_bytes,
@@ -96,7 +99,6 @@ class PermuteSetup {
   PermuteArguments arguments() const {
     PermuteArguments result;
     result.tiles = static_cast<int>(tiles(tile_));
-    result.volume = static_cast<int>(volume(tile_));
     result.grid[0].last_extent = result.grid[1].last_extent = 1;
     result.rank = 2;
     int edge_weights[max_rank] = {}, place_strides[max_rank] = {}, cut = 0;
@@ -117,9 +119,11 @@ class PermuteSetup {
         const int d = order_[side][i], extent = tile_.extents[d];
         const auto filled =
             static_cast<int>(lesser<i64>(side == 0 ? axis(d).filled : axis(d).kept, extent));
+        const int rows = side == 1 && d == order_[0][0] ? form_.rows : 1;
+        if (rows > 1) result.row_stride = axis(d).strides[1];
         if (extent > 1 || filled == 0)
-          walk.axes[walk.rank++] = {Divisor(extent), place_strides[d], axis(d).strides[side],
-                                    edge_weights[d], filled};
+          walk.axes[walk.rank++] = {Divisor(extent / rows), place_strides[d] * rows,
+                                    axis(d).strides[side] * rows, edge_weights[d] * rows, filled};
       }
     }
     result.swizzle_shift = best_shift(result);
@@ -222,6 +226,15 @@ class PermuteSetup {
     const double cost = waste(in, 0) + waste(out, 1) +
                         10'000 * tiles(tile) / (elements * greater(form.from_bytes, form.to_bytes));
     if (cost < cost_) cost_ = cost, tile_ = tile, form_ = form;
+  }
+
+  /// Whether the tile has bytes in whole words along the source's fastest dimension, and no stored
+  /// vector reaches into that.
+  bool transposes_words() const {
+    const int from = order_[0][0], to = order_[1][0];
+    return form_.from_bytes == 1 && form_.to_bytes == 1 && lesser(form_.load, form_.store) >= 4 &&
+           from != to && axis(from).whole() && (axis(from).extent | tile_.extents[from]) % 4 == 0 &&
+           tile_.extents[to] % form_.store == 0;
   }
 
   /// The one under which a wave's first gather meets the fewest bank conflicts.

@@ -73,6 +73,9 @@ def einsum(
     alpha: float = 1,
     beta: float = 0,
     activation: _Activation | None = None,
+    scale: _Array | None = None,
+    bias: _Array | None = None,
+    residual: _Array | None = None,
 ) -> _Kind: ...
 def permute(
     x: _Kind,

@@ -15,6 +15,7 @@ class TmaLoader {
   static constexpr bool k_major = Same<typename TileType::Across, dim::K>;
   static constexpr WindowForm form = window_form_of<V>;
   static constexpr bool im2col = form.kind == WindowKind::patches;
+  static constexpr int rank = form.rank > 0 ? form.rank + 2 : 5;
 
  public:
   /// This block is number `part` of those whose ranks are the bits of `sharers`.
@@ -34,10 +35,11 @@ class TmaLoader {
     for_each_box(work, k, [&](int slab, const auto& box) {
       auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
       if (!multicast) {
-        nvidia::tma_load<im2col>(to, &operand_.map, box.corner, full, operand_.hint, box.taps);
+        nvidia::tma_load<rank, im2col>(to, &operand_.map, box.corner, full, operand_.hint,
+                                       box.taps);
       } else {
-        nvidia::tma_multicast<im2col>(to, &operand_.map, box.corner, full, operand_.hint,
-                                      static_cast<u16>(sharers_), box.taps);
+        nvidia::tma_multicast<rank, im2col>(to, &operand_.map, box.corner, full, operand_.hint,
+                                            static_cast<u16>(sharers_), box.taps);
       }
     });
   }
@@ -49,7 +51,7 @@ class TmaLoader {
     HEDDLE_NO_UNROLL
     for (int k = 0; k < lesser(operand_.prefetch_depth, work.depth); k += tile_depth) {
       for_each_box(work, work.k + k, [&](int, const auto& box) {
-        nvidia::tma_prefetch<im2col>(&operand_.map, box.corner, box.taps);
+        nvidia::tma_prefetch<rank, im2col>(&operand_.map, box.corner, box.taps);
       });
     }
   }

@@ -82,20 +82,20 @@ HEDDLE_DEVICE bool elect_one() { return emulated::machine->elect_one(); }
 HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map) {
   emulated::machine->tma_prefetch(map, nullptr, 0);
 }
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
                             Mbarrier* barrier, CacheHint /*hint*/, TapOffsets taps) {
   emulated::machine->tma_load(
       {shared, map, corner, Rank, barrier, false, 0, Im2col ? taps.along : nullptr});
 }
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
                                  Mbarrier* barrier, CacheHint /*hint*/, u16 receivers,
                                  TapOffsets taps) {
   emulated::machine->tma_load(
       {shared, map, corner, Rank, barrier, true, receivers, Im2col ? taps.along : nullptr});
 }
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank],
                                 TapOffsets /*taps*/) {
   emulated::machine->tma_prefetch(map, corner, Rank);

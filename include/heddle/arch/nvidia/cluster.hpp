@@ -83,7 +83,7 @@ HEDDLE_DEVICE void tma_prefetch_map(const TensorMap* map) {
   HEDDLE_TMA_FORM(4, true, ".im2col", "%1, %2, %3, %4", ", {%6, %7}", __VA_ARGS__);          \
   HEDDLE_TMA_FORM(5, true, ".im2col", "%1, %2, %3, %4, %5", ", {%6, %7, %8}", __VA_ARGS__)
 
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
                             Mbarrier* barrier, CacheHint hint, TapOffsets taps) {
   HEDDLE_TMA("cp.async.bulk.tensor", "shared::cluster.global",
@@ -92,7 +92,7 @@ HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corn
              "l"(static_cast<u64>(hint)));
 }
 
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
                                  Mbarrier* barrier, CacheHint hint, u16 receivers,
                                  TapOffsets taps) {
@@ -102,7 +102,7 @@ HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (
              "h"(receivers), "l"(static_cast<u64>(hint)));
 }
 
-template <bool Im2col, int Rank>
+template <int Rank, bool Im2col>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank], TapOffsets taps) {
   HEDDLE_TMA("cp.async.bulk.prefetch.tensor", "L2.global", "", "", "");
 }

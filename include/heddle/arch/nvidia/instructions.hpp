@@ -77,16 +77,16 @@ struct TapOffsets {
   u16 along[3];
 };
 /// Copies the box at `corner` to shared memory and counts its bytes on `barrier`. Rank is 2 to 5.
-template <bool Im2col = false, int Rank>
+template <int Rank, bool Im2col = false>
 HEDDLE_DEVICE void tma_load(void* shared, const TensorMap* map, const int (&corner)[Rank],
                             Mbarrier* barrier, CacheHint hint, TapOffsets taps = {});
 /// The same into each block of the cluster whose bit is set in `receivers`.
-template <bool Im2col = false, int Rank>
+template <int Rank, bool Im2col = false>
 HEDDLE_DEVICE void tma_multicast(void* shared, const TensorMap* map, const int (&corner)[Rank],
                                  Mbarrier* barrier, CacheHint hint, u16 receivers,
                                  TapOffsets taps = {});
 /// Brings the box into L2. It has no visible effect, so it may precede wait_for_earlier_kernels.
-template <bool Im2col = false, int Rank>
+template <int Rank, bool Im2col = false>
 HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank],
                                 TapOffsets taps = {});
 /// The same for a range whose address and length are multiples of 16.
