@@ -30,6 +30,7 @@ Labels joined(Labels first, const Labels& second) {
 struct Mapping {
   std::array<bool, 3> copied{};
   Labels m{}, n{}, k{};
+  double us = std::numeric_limits<double>::infinity();
 };
 
 class Contraction {
@@ -37,8 +38,7 @@ class Contraction {
   Contraction(Steps& steps, Three given, DataType type, const Finish& finish)
       : steps_(steps), given_(std::move(given)), type_(type), finish_(finish) {}
 
-  void lower() {
-    const Mapping mapping = cheapest();
+  void lower(const Mapping& mapping) {
     Three used = tensors_of(mapping);
     for (int i = 0; i < 3; ++i) {
       if (!mapping.copied.at(i)) continue;
@@ -66,10 +66,9 @@ class Contraction {
     if (mapping.copied[2]) steps_.copy(used[2], given_[2]);
   }
 
- private:
+  /// Its time is infinite if there is none.
   Mapping cheapest() const {
     Mapping best;
-    double least_us = std::numeric_limits<double>::infinity();
     for (int copies = 0; copies < 8; ++copies) {
       Mapping mapping{{(copies & 1) != 0, (copies & 2) != 0, (copies & 4) != 0}};
       if ((!mapping.copied[0] && given_[0].placed.type != type_) ||
@@ -85,16 +84,15 @@ class Contraction {
             return !term || spans(m, *term) || spans(n, *term);
           };
           if (!fits(finish_.scale) || !fits(finish_.bias)) continue;
-          if (const double us = cost_us(mapping); us < least_us) least_us = us, best = mapping;
+          mapping.us = cost_us(mapping);
+          if (mapping.us < best.us) best = mapping;
         }
       }
     }
-    if (std::isinf(least_us))
-      throw Error(
-          "a scale or a bias cannot follow a label that both operands of the last product have");
     return best;
   }
 
+ private:
   static bool spans(const Labels& run, const Labelled& term) {
     return without(term.labels(), run).empty();
   }
@@ -253,7 +251,13 @@ class Contraction {
 
 void contract(Steps& steps, const Labelled& a, const Labelled& b, const Labelled& out,
               DataType type, const Finish& finish) {
-  Contraction(steps, {a, b, out}, type, finish).lower();
+  // The planner has more kernels for one way round than for the other.
+  Contraction given(steps, {a, b, out}, type, finish), exchanged(steps, {b, a, out}, type, finish);
+  const Mapping first = given.cheapest(), second = exchanged.cheapest();
+  if (std::isinf(first.us))
+    throw Error(
+        "a scale or a bias cannot follow a label that both operands of the last product have");
+  second.us < first.us ? exchanged.lower(second) : given.lower(first);
 }
 
 }  // namespace heddle::planner

@@ -136,8 +136,10 @@ class Model {
     return cycles(kernel_.a(), traffic_.a_windowed) + cycles(kernel_.b(), traffic_.b_windowed);
   }
 
-  /// Rows that do not start on a cache line touch two.
-  static double straddling(bool on_lines) { return on_lines ? 1 : 1.7; }
+  /// Rows that do not start on a cache line touch two. Long ones that start on a sector waste less.
+  static double straddling(i64 row_bytes) {
+    return row_bytes % 128 == 0 ? 1 : row_bytes % 32 == 0 && row_bytes > 1024 ? 1.35 : 1.7;
+  }
 
   bool neighbours_share_b() const {
     return config_.cluster.m == 1 && down_ > 1 && !kernel_.splits_in_cluster();
@@ -146,12 +148,12 @@ class Model {
   double load_cycles() const {
     const Grid cluster = config_.cluster;
     const double bytes =
-        tile_.m * a_bytes_ * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_on_lines) +
+        tile_.m * a_bytes_ * (cluster.n > 1 ? 0.4 : 1) * straddling(traffic_.a_row_bytes) +
         tile_.n * b_bytes_ *
             (cluster.m > 1          ? 0.4
              : neighbours_share_b() ? 0.85
                                     : 1) *
-            straddling(traffic_.b_on_lines);
+            straddling(traffic_.b_row_bytes);
     // TMA is slow to fill rows outside the matrix.
     const auto outside = [&](double tiles, int side, double extent) {
       return std::min<double>(tiles * side - extent, side) * (1 + (tiles - 1) * 0.1 / each_) /
@@ -188,7 +190,9 @@ class Model {
                : rows_ * std::min<double>(tile_.n, n_) * bytes_of(kernel_.format.output);
   }
   double store_cycles() const {
+    const bool three_teams_on_short_rows = config_.waves.m > 8 && n_ < config_.tile.n;
     return stored_bytes() / 22 * (traffic_.output_row_major ? 1 : 1.9) *
+           (three_teams_on_short_rows ? 1.3 : 1) *
            (kernel_.splits_in_workspace() ? 1
             : traffic_.store_length == 1  ? (traffic_.c_windowed ? 4.2 : 2.8)
             : config_.align.c > 0         ? 1.3
@@ -224,9 +228,9 @@ class Model {
     const Grid cluster = config_.cluster;
     const GemmExtents& extents = choice_.setup.extents;
     const double step_bytes =
-        m_ * a_bytes_ * across_ * straddling(traffic_.a_on_lines) *
+        m_ * a_bytes_ * across_ * straddling(traffic_.a_row_bytes) *
             weight(cluster.n == 1 && down_ == 1 && across_ > 1) +
-        n_ * b_bytes_ * down_ * straddling(traffic_.b_on_lines) * weight(neighbours_share_b());
+        n_ * b_bytes_ * down_ * straddling(traffic_.b_row_bytes) * weight(neighbours_share_b());
     const i64 matrices = config_.grouping == Grouping::none ? extents.matrices() : 1;
     return step_bytes * static_cast<double>(extents.k) / tile_.k * static_cast<double>(matrices);
   }

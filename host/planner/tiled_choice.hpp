@@ -17,8 +17,8 @@ struct TiledTraffic {
   double c_bytes = 0;
   int pre_passes = 0;
   double pre_pass_bytes = 0;  ///< read and written
-  bool a_on_lines = false;    ///< its rows are whole cache lines apart
-  bool b_on_lines = false;
+  i64 a_row_bytes = 0;        ///< from one row to the next, or zero in a copy
+  i64 b_row_bytes = 0;
   int store_length = 1;
   bool output_row_major = true;
   bool a_windowed = false;

@@ -28,9 +28,7 @@ double padding_of(const Matrix& matrix) {
                            : 0;
 }
 
-bool on_lines(const StridedOperand& operand) {
-  return operand.bytes_in(operand.strides[1]) % 128 == 0;
-}
+i64 row_bytes(const StridedOperand& operand) { return operand.bytes_in(operand.strides[1]); }
 
 /// The problem as the kernel sees it after one preparation.
 class Prepared {
@@ -47,8 +45,8 @@ class Prepared {
                 .b_bytes = distinct_bytes(gemm_.b, extents_),
                 .c_bytes = distinct_bytes(gemm_.c, extents_),
                 .pre_passes = static_cast<int>(passes.launches.size()),
-                .a_on_lines = how.repacks_a || on_lines(operands_.a),
-                .b_on_lines = how.repacks_b || on_lines(operands_.b),
+                .a_row_bytes = how.repacks_a ? 0 : row_bytes(operands_.a),
+                .b_row_bytes = how.repacks_b ? 0 : row_bytes(operands_.b),
                 .store_length = store_length(gemm_),
                 .output_row_major = gemm_.c.unit() != UnitStride::row,
                 .a_windowed = gemm_.a.windowed(),

@@ -85,11 +85,13 @@ class PermuteSetup {
   PermuteForm form() const { return form_; }
 
   LaunchShape launch_shape(int processors) const {
-    const int resident = (form_.from_bytes == 1 && form_.rows == 1) ||
-                                 form_.each() > 8 * lesser(form_.load, form_.store)
-                             ? 2
-                             : 3;
-    return {.blocks = static_cast<int>(lesser<double>(tiles(tile_), resident * processors)),
+    const bool heavy = (form_.from_bytes == 1 && form_.rows == 1) ||
+                       form_.each() > 8 * lesser(form_.load, form_.store);
+    const double room = (heavy ? 2.0 : 3.0) * processors;
+    // Blocks that come and go keep the accesses close together, but each must repay its set-up.
+    const int tiles_each = heavy ? 32 : form_.from_bytes == 4 ? 3 : 7;
+    const int waves = greater(static_cast<int>(tiles(tile_) / (room * tiles_each)), 1);
+    return {.blocks = static_cast<int>(lesser(tiles(tile_), room * waves)),
             .threads = PermuteForm::threads,
             .shared_bytes = form_.capacity() * form_.from_bytes,
             .starts_early = true};
