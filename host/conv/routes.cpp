@@ -20,6 +20,7 @@ struct Route {
   bool copies_pixels = false;
   int tap_columns = 0;
   bool batches_images = false;
+  bool copies_filters = false;
 };
 
 bool suits_tiles(const ConvTensor& tensor, const Placed& placed, int groups) {
@@ -50,6 +51,8 @@ class Routed {
       if (fills && !conv_.of_weights())
         before_.push_back(
             copy_in(Role::filters, conv_.shape.pass == ConvPass::forward ? 1 : 0, true, list));
+      else if (route.copies_filters)
+        before_.push_back(copy_in(Role::filters, 1, false, list));
     }
     if (route.copies_pixels) {
       const Copy copy = copy_in(Role::pixels, 1, false, list);
@@ -189,7 +192,11 @@ std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
       if (copies_pixels && (suits_tiles(pixels, conv.placed(Role::pixels), groups) ||
                             (!conv.of_weights() && pixels.strides[1] == 1)))
         continue;
-      for (const int width : widths) routes.push_back({copies_patches, copies_pixels, width});
+      // The GEMM's own repacking would gather such filters an element at a time.
+      const bool copies_filters = copies_patches && !pointwise && !conv.of_weights() &&
+                                  conv.shape.w.strides[1] != 1 && size_of(type) <= 2;
+      for (const int width : widths)
+        routes.push_back({copies_patches, copies_pixels, width, false, copies_filters});
       if (pointwise && !conv.of_weights() && source.extents[0] > 1 &&
           conv.options->functor.empty() && !(copies_pixels || (ready && pixels.strides[1] == 1)))
         routes.push_back({copies_patches, false, channels, true});
