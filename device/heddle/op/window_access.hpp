@@ -90,7 +90,10 @@ inline bool suits_map(const StridedOperand& operand, const TensorMapSpec& spec, 
 /// All but the map, which a backend encodes. An operand that `streams` is read only once.
 inline TmaOperand for_tma(const StridedOperand& operand, const TensorMapSpec& spec,
                           int prefetch_depth, bool streams) {
-  const bool read_again = spec.im2col && taps_in(operand.window) > 1;
+  // Two steps share each cache line of rows that are not whole lines apart.
+  const i64 row_bytes = operand.bytes_in(operand.strides[1]);
+  const bool read_again =
+      (spec.im2col && taps_in(operand.window) > 1) || (row_bytes > 128 && row_bytes % 128 != 0);
   TmaOperand result{
       .box_height = spec.box[1],
       .prefetch_depth = prefetch_depth,
