@@ -24,8 +24,8 @@ double lines_of(const DirectLayout& layout, const Window& window, int lane_bytes
 
 }  // namespace
 
-DirectPiece::DirectPiece(const PlacedConv& placed, const Piece& given, int processor_count)
-    : conv(placed), piece(given), processors(processor_count) {
+DirectPiece::DirectPiece(const PlacedConv& placed, const Piece& given, const DeviceInfo& device)
+    : conv(placed), piece(given), target(device.target.target), processors(device.processors) {
   for (WindowedTensor* tensor : {&piece.patches, &piece.filters, &piece.pixels, &piece.residual})
     std::ranges::rotate(tensor->window.axes, &tensor->window.axes[0] + conv.shape.rank);
 }

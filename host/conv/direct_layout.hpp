@@ -12,9 +12,10 @@ namespace heddle::planner {
 struct DirectPiece {
   PlacedConv conv;
   Piece piece;
-  int processors = 1;
+  Target target;
+  int processors;
 
-  DirectPiece(const PlacedConv& placed, const Piece& given, int processor_count);
+  DirectPiece(const PlacedConv& placed, const Piece& given, const DeviceInfo& device);
   const Window& source() const { return piece.patches.window; }
   const Window& pixels() const { return piece.pixels.window; }
   Number number() const { return conv.placed(Role::patches).type; }

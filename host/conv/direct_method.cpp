@@ -70,10 +70,11 @@ class DirectMethod : public Method {
     return PlacedConv::matrix_at(direct_->conv.placed(role), tensor.offset).address;
   }
   LaunchShape shape() const {
-    return {.blocks = layout_.sets() * layout_.runs(),
-            .threads = DirectForm::threads,
-            .shared_bytes = static_cast<int>(layout_.shared_bytes()),
-            .starts_early = true};
+    return spread_evenly({.blocks = layout_.sets() * layout_.runs(),
+                          .threads = DirectForm::threads,
+                          .shared_bytes = static_cast<int>(layout_.shared_bytes()),
+                          .starts_early = true},
+                         direct_->target, direct_->processors);
   }
 
   void sum_weights(LaunchDraft<DirectArguments>& draft, NormalGemm g, LaunchList& list) const {
@@ -212,7 +213,7 @@ bool suits(const DirectPiece& direct) {
 
 void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& device,
                   Offers& offers) {
-  const auto direct = std::make_shared<const DirectPiece>(conv, piece, device.processors);
+  const auto direct = std::make_shared<const DirectPiece>(conv, piece, device);
   if (!suits(*direct)) return;
   const WindowAxis* axes = &direct->source().axes[0];
   const bool on_amd = describe(device.target.target).vendor == Vendor::amd;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "heddle/kernel/gemm_config.hpp"
+#include "types/extents.hpp"
 
 namespace heddle::planner {
 namespace {
@@ -222,15 +223,20 @@ class Contraction {
       const double bytes =
           static_cast<double>(steps_.extent(given_.at(i).labels())) * size_of(tensor.type);
       // The cost model knows nothing of the sectors that scattered elements waste.
-      const bool scattered =
-          tensor.strides.at(tensor.rank - 1) != 1 && tensor.strides.at(tensor.rank - 2) != 1;
+      const i64 rows = from_end(tensor, 2), columns = from_end(tensor, 1),
+                row_stride = tensor.strides.at(tensor.rank - 2),
+                column_stride = tensor.strides.at(tensor.rank - 1);
+      const bool scattered = rows * columns > 1 && row_stride != 1 && column_stride != 1;
       us += mapping.copied.at(i) ? copy_us(2 * bytes, steps_.device())
             : scattered          ? 16 * bytes / bytes_per_us
                                  : 0;
-      // Nor of output rows that are shorter than a cache line.
-      const int inner = tensor.rank - (tensor.strides.at(tensor.rank - 1) == 1 ? 1 : 2);
-      const double row_bytes = static_cast<double>(tensor.extents.at(inner)) * size_of(tensor.type);
-      if (i == 2 && !mapping.copied[2] && !scattered && row_bytes < 128)
+      // Nor of output rows that are shorter than a cache line, and apart.
+      const i64 length = column_stride == 1 ? columns : rows,
+                pitch = column_stride == 1 ? row_stride : column_stride;
+      const double row_bytes = static_cast<double>(length) * size_of(tensor.type);
+      const bool dense = pitch == length && rows * columns >= 4096;
+      if (i == 2 && !mapping.copied[2] && !scattered && row_bytes < 128 && rows * columns > 1 &&
+          !dense)
         us += 80 / std::max(row_bytes, 32.0) * bytes / bytes_per_us;
     }
     return us;

@@ -34,6 +34,11 @@ bool only_moves(const Expression& expression) {
   return expression.inputs.size() == 1 && expression.output.size() == expression.extents.size();
 }
 
+void check_summable(DataType type) {
+  if (is_fp8(type) || type == DataType::u4 || !multiplies(type, type))
+    throw Error(fmt::format("einsum sums f16, bf16, f32, f64, i8 and u8, not {}", name_of(type)));
+}
+
 Expression checked_expression(std::string_view text, std::span<const Tensor> operands) {
   if (operands.size() > EinsumProblem::max_operands)
     throw Error(fmt::format("an einsum has at most {} operands, not {}",
@@ -46,9 +51,8 @@ Expression checked_expression(std::string_view text, std::span<const Tensor> ope
   }
   Expression expression = parse_expression(text, operands);
   const DataType type = operands[0].type;
+  if (!only_moves(expression)) check_summable(type);
   check_copyable(type);
-  if (!only_moves(expression) && (is_fp8(type) || type == DataType::i32))
-    throw Error(fmt::format("einsum sums f16, bf16, f32, f64, i8 and u8, not {}", name_of(type)));
   return expression;
 }
 
@@ -116,7 +120,11 @@ class Network {
   }
 
   Labelled partial(const Labelled& a, const Labelled& b, const Labels& labels) {
-    const DataType type = common_type(a, b);
+    DataType type = common_type(a, b);
+    constexpr i64 longest_sum_of_bytes = 1 << 15;  // that 32 bits hold
+    Labels summed = a.labels();
+    for (const Label label : labels) std::erase(summed, label);
+    if (is_byte(type) && steps_.extent(summed) > longest_sum_of_bytes) type = DataType::f64;
     const Labelled result = steps_.allocated(
         steps_.layout(sum_of(type) == DataType::f32 ? DataType::f32 : DataType::f64, labels));
     contract(steps_, a, b, result, type);
@@ -124,7 +132,7 @@ class Network {
   }
 
   /// Greedily: by the products, and by the elements of the result, which cost as much as many
-  /// products.
+  /// products. Outer products come last, since they make the later steps larger.
   std::pair<std::size_t, std::size_t> cheapest_pair() const {
     const auto size = [&](const auto& labels) {
       double product = 1;
@@ -132,12 +140,14 @@ class Network {
       return product;
     };
     std::pair<std::size_t, std::size_t> best{0, 1};
-    double least = std::numeric_limits<double>::infinity();
+    std::pair least(true, std::numeric_limits<double>::infinity());
     for (std::size_t second = 1; second < operands_.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
         Labelled both = operands_[first];
         both.strides.insert(operands_[second].strides.begin(), operands_[second].strides.end());
-        const double cost = size(both.labels()) + 100 * size(kept({first, second}));
+        const bool outer = both.strides.size() ==
+                           operands_[first].strides.size() + operands_[second].strides.size();
+        const std::pair cost(outer, size(both.labels()) + 100 * size(kept({first, second})));
         if (cost < least) least = cost, best = {first, second};
       }
     }
@@ -160,6 +170,7 @@ void check_output(const EinsumProblem& problem, const Expression& expression) {
   const bool has_epilogue =
       problem.beta != 0 || problem.activation != Activation::none || has_terms(problem);
   check_copyable(out.type);
+  if (has_epilogue) check_summable(input);
   if ((!only_moves(expression) || has_epilogue) && !holds_product(out.type, input))
     throw Error(fmt::format("the output is {}, but for {} operands it must be {}",
                             name_of(out.type), name_of(input), output_types(input)));
@@ -229,10 +240,10 @@ BySlot<const Tensor*> slots_of(const EinsumProblem& problem) {
   for (const Tensor& operand : problem.operands) {
     auto* const free = std::ranges::find(tensors, nullptr);
     if (free == tensors.end())
-      throw Error(fmt::format("an einsum has at most {} operands{}, not {}",
-                              EinsumProblem::max_operands,
-                              has_terms(problem) ? " and tensors of the epilogue together" : "",
-                              problem.operands.size()));
+      throw Error(fmt::format(
+          "an einsum has at most {} operands{}, but has {}", EinsumProblem::max_operands,
+          has_terms(problem) ? ", less one for each tensor of its epilogue" : "",
+          problem.operands.size()));
     *free = &operand;
   }
   return tensors;

@@ -23,8 +23,6 @@ i64 Steps::extent(const Labels& labels) const {
 
 Labelled Steps::layout(DataType type, const Labels& inner, const Labels& outer) const {
   Labelled tensor{{{}, type}};
-  if (inner.size() + outer.size() > Tensor::max_rank)
-    throw Error("a step of the contraction has more than 16 dimensions");
   i64 stride = 1;
   for (const Label label : inner)
     tensor.strides[label] = std::exchange(stride, stride * extent(label));
@@ -45,8 +43,8 @@ Labelled Steps::allocated(Labelled tensor) {
 
 void Steps::copy(const Labelled& from, const Labelled& to, double scale) {
   Copy step{from.placed, to.placed, {}, scale};
-  for (const auto& [label, stride] : to.strides)
-    step.axes.push_back({extent(label), {from.stride(label), stride}});
+  for (const Label label : to.labels())
+    step.axes.push_back({extent(label), {from.stride(label), to.stride(label)}});
   name_step(lower(step, device_, decision_.list));
 }
 

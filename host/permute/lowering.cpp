@@ -36,6 +36,9 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
   for (const CopyShape::Axis& axis : copy.axes) {
     if (axis.extent == 0) return "nothing";
     shape.add(axis);
+    if (shape.rank > CopyShape::max_rank)
+      throw Error(
+          fmt::format("a copy has more than {} dimensions that do not join", CopyShape::max_rank));
   }
   const bool keeps_bits = copy.from.type == copy.to.type && copy.scale == 1;
   if (keeps_bits) shape.widen_elements();

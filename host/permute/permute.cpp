@@ -68,7 +68,8 @@ Tensor in_blocks(Tensor image, ImageLayout layout, const char* name) {
 /// Channels are counted in the narrower of the two blocks. The last of the wider ones may be
 /// partial, and is a copy of its own.
 planner::Decision decide(const Tensor& source, ImageLayout from_layout, const Tensor& target,
-                         ImageLayout to_layout, const DeviceInfo& device) {
+                         ImageLayout to_layout, std::optional<i64> channels,
+                         const DeviceInfo& device) {
   const Copy whole = checked_copy(source, target);
   const std::array images = {in_blocks(source, from_layout, "the input"),
                              in_blocks(target, to_layout, "the output")};
@@ -110,6 +111,17 @@ planner::Decision decide(const Tensor& source, ImageLayout from_layout, const Te
       }
     }
     lower(copy, device, decision.list);
+  }
+  // The input's own padding has come along, and may have held anything.
+  if (const i64 used = channels.value_or(0) % to.extents[4];
+      used > 0 && *channels % from.extents[4] > 0) {
+    Copy zeros = whole;
+    zeros.to.address.offset =
+        ((to.extents[1] - 1) * to.strides[1] + used * to.strides[4]) * size_of(to.type);
+    zeros.to.alignment = power_of_two_in(zeros.to.address.offset, zeros.to.alignment);
+    zeros.axes = {{to.extents[4] - used, {0, to.strides[4]}, 0}};
+    for (const int d : {0, 2, 3}) zeros.axes.push_back({to.extents.at(d), {0, to.strides.at(d)}});
+    lower(zeros, device, decision.list);
   }
   return decision;
 }
@@ -171,11 +183,17 @@ void permute(const PermuteProblem& problem, Stream stream, Device& device) {
 
 void convert_layout(const Tensor& from, ImageLayout from_layout, const Tensor& to,
                     ImageLayout to_layout, Stream stream, Device& device) {
+  convert_channels(from, from_layout, to, to_layout, std::nullopt, stream, device);
+}
+
+void convert_channels(const Tensor& from, ImageLayout from_layout, const Tensor& to,
+                      ImageLayout to_layout, std::optional<i64> channels, Stream stream,
+                      Device& device) {
   const auto tensors = slots_of(from, to);
-  const std::string what =
-      fmt::format("layout {} {}", static_cast<int>(from_layout), static_cast<int>(to_layout));
+  const std::string what = fmt::format("layout {} {} {}", channels.value_or(-1),
+                                       static_cast<int>(from_layout), static_cast<int>(to_layout));
   const auto make = [&] {
-    planner::Decision decision = decide(from, from_layout, to, to_layout, device.info());
+    planner::Decision decision = decide(from, from_layout, to, to_layout, channels, device.info());
     return planner::plan_of(std::move(decision),
                             planner::PointerCheck(tensors, {tensors[Slot::a], 1}), tensors, {},
                             device);

@@ -30,6 +30,12 @@ constexpr const char* layout_doc =
 An interleaved result has its channels padded with zeros.
 channels: how many an interleaved x really has.)";
 
+/// NumPy's scalars have no DLPack.
+nb::object as_array(nb::handle operand) {
+  const bool scalar = !nb::hasattr(operand, "__dlpack__") && nb::hasattr(operand, "__array__");
+  return scalar ? operand.attr("__array__")() : nb::borrow(operand);
+}
+
 nb::object contracted(std::string_view expression, const nb::args& operands, nb::handle out,
                       nb::handle out_dtype, double alpha, double beta,
                       std::optional<std::string_view> activation, nb::handle scale, nb::handle bias,
@@ -38,15 +44,17 @@ nb::object contracted(std::string_view expression, const nb::args& operands, nb:
     throw Error(fmt::format("einsum takes from 1 to {} operands, not {}",
                             EinsumProblem::max_operands, operands.size()));
   require_out_for_beta(out, beta);
-  Arrays arrays(operands[0], "operand 0");
+  Arrays arrays(as_array(operands[0]), "operand 0");
   EinsumProblem problem{std::string(expression),
                         {arrays.first()},
                         {},
                         alpha,
                         beta,
                         parse_activation(activation.value_or("none"))};
+  std::vector<nb::object> held;
   for (std::size_t i = 1; i < operands.size(); ++i)
-    problem.operands.push_back(arrays.input(operands[i], fmt::format("operand {}", i).c_str()));
+    problem.operands.push_back(arrays.input(held.emplace_back(as_array(operands[i])),
+                                            fmt::format("operand {}", i).c_str()));
   problem.scale = arrays.term(scale, "scale");
   problem.bias = arrays.term(bias, "bias");
   problem.residual = arrays.term(residual, "residual");
@@ -89,8 +97,9 @@ nb::object in_layout(nb::handle x, std::string_view source, std::string_view tar
                     type_or(out_dtype, arrays.first().type), !out_dtype.is_none());
   Device& device = arrays.device();
   Stream stream = arrays.stream();
-  arrays.run(stream,
-             [&] { convert_layout(arrays.first(), from, result.tensor, to, stream, device); });
+  arrays.run(stream, [&] {
+    convert_channels(arrays.first(), from, result.tensor, to, channels, stream, device);
+  });
   return finished(result.array, out);
 }
 

@@ -66,6 +66,26 @@ TEST(Permute, BytesTurnInWordsWithEdgesOnBothSides) {
   verify(default_device(), shape);
 }
 
+Plan plan_of_packed(const std::string& expression,
+                    std::initializer_list<std::initializer_list<i64>> shapes) {
+  EinsumProblem problem{expression, {}, {}};
+  for (const auto& extents : shapes) problem.operands.emplace_back(nullptr, DataType::f16, extents);
+  problem.out = einsum_result(expression, problem.operands);
+  return plan_einsum(problem);
+}
+
+TEST(Einsum, CopiesNothingThatLiesWell) {
+  EXPECT_EQ(plan_of_packed("ij,jk->ik", {{4'000'000, 64}, {64, 16}}).workspace_bytes(), 0U);
+  EXPECT_EQ(plan_of_packed("ij,ij->ij", {{512, 512}, {512, 512}}).workspace_bytes(), 0U);
+}
+
+TEST(Einsum, FormsNoOuterProductOfSmallOperands) {
+  // That would be 128^4 numbers.
+  EXPECT_LT(
+      plan_of_packed("ia,jb,zab->zij", {{128, 128}, {128, 128}, {100, 128, 128}}).workspace_bytes(),
+      1U << 27);
+}
+
 class OnEachTarget : public testing::TestWithParam<Device*> {};
 
 TEST_P(OnEachTarget, AContractionWithAPermute) {

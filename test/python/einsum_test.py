@@ -68,6 +68,19 @@ class Einsum(ArrayTest):
         bytes_ = self.rng.integers(-128, 128, (3, 6, 6)).astype(np.int8)
         self.check("ab,bc,cd", *bytes_)
         self.check("ab,bc", *bytes_[:2])
+        long = np.full((1, 40000), 255, np.uint8)
+        past_i32 = heddle.einsum("ab,cb,de", long, long, long[:, :2], out_dtype="float32")
+        np.testing.assert_allclose(past_i32, 255.0**3 * 40000, rtol=1e-6)
+
+    def test_takes_its_own_scalar_result(self) -> None:
+        a = self.random(3, 3, dtype=np.float32)
+        self.check(",ij", heddle.einsum("ii", a), a)
+
+    def test_steps_may_have_more_labels_than_a_tensor(self) -> None:
+        x = np.ones([2] * 10, np.float32)
+        self.assertEqual(
+            heddle.einsum("abcdefghij,aklmnopqrs,bcdefklmnt,ghijopqrst", x, x, x, x), 2**20
+        )
 
     def test_the_epilogue(self) -> None:
         a, b, out = self.random(3, 4, 8), self.random(8, 5), self.random(4, 5, 3)

@@ -41,6 +41,19 @@ class Permute(ArrayTest):
                     )
                     np.testing.assert_array_equal(result, images[target])
 
+    def test_the_padding_of_the_input_does_not_reach_the_output(self) -> None:
+        x = np.full((2, 2, 1, 3, 4), 7, np.float32)
+        for target, lanes in ("nchw4", 4), ("nchw8", 8):
+            result = heddle.convert_layout(x, "nchw4", target, channels=5)
+            np.testing.assert_array_equal(result, interleaved(np.full((2, 5, 1, 3), 7), lanes))
+
+    def test_f64_is_rounded_once(self) -> None:
+        near_ties = np.array([1 + 2**-11 + 2**-30, 1 + 3 * 2**-11 - 2**-30, 1e-60, 1e60, np.inf, 0])
+        x = np.concatenate([near_ties, -near_ties])
+        with np.errstate(over="ignore"):
+            expected = x.astype(np.float16)
+        self.assertEqual(heddle.permute(x, (0,), out_dtype="float16").tobytes(), expected.tobytes())
+
     def test_refusals(self) -> None:
         x = self.random(2, 3, 4)
         for order, words in (

@@ -42,7 +42,15 @@ struct ScaleAndConvert {
     } else if constexpr (Same<To, Real>) {
       return scaled;
     } else {
-      return convert<To>(convert<float>(scaled));
+      auto narrowed = convert<float>(scaled);
+      // An inexact f32 is made odd, so that the second rounding gives what a single one would.
+      HEDDLE_UNROLL
+      for (int i = 0; Same<Real, f64> && !Same<To, float> && i < length; ++i) {
+        const Real lost = (scaled[i] - narrowed[i]) * (scaled[i] < 0 ? -1 : 1);
+        if (lost < 0 || lost > 0)
+          narrowed[i] = bit_cast<float>((bit_cast<u32>(narrowed[i]) - (lost < 0 ? 1 : 0)) | 1);
+      }
+      return convert<To>(narrowed);
     }
   }
 };

@@ -99,12 +99,13 @@ struct GemmSetup {
     const bool persistent =
         (geometry.specialised() && !geometry.splits_in_cluster()) || config.grouping == Grouping::m;
     const int resident = cluster_room(processors, cluster, config.blocks_per_processor);
-    return {
+    const LaunchShape result{
         .blocks = static_cast<int>(persistent ? lesser<i64>(units(), resident) : units()) * cluster,
         .threads = geometry.threads(),
         .shared_bytes = geometry.shared_bytes(),
         .cluster = geometry.splits_in_cluster() ? splits() : cluster,
         .starts_early = true};
+    return geometry.specialised() ? result : spread_evenly(result, geometry.target, processors);
   }
 
   /// Everything but the tensor maps.

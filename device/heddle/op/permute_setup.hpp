@@ -20,7 +20,8 @@ struct CopyShape {
   int bytes[2] = {};      ///< of an element
   int alignment[2] = {};  ///< of the pointers, in bytes
   int rank = 0;
-  Axis axes[PermuteArguments::max_rank - 2] = {};
+  static constexpr int max_rank = PermuteArguments::max_rank - 2;
+  Axis axes[max_rank + 1] = {};  ///< so that a caller may add one, and then refuse
 
   /// Joins the axis to any that it continues, or that continues it.
   void add(Axis axis) {

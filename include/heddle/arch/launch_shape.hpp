@@ -1,6 +1,9 @@
 // How a kernel is launched, as plain data.
 #pragma once
 
+#include "heddle/arch/target.hpp"
+#include "heddle/core/integer.hpp"
+
 namespace heddle {
 
 /// A cudaStream_t or hipStream_t. Null is the default stream; the emulator ignores it.
@@ -16,5 +19,14 @@ struct LaunchShape {
   /// start while the one before it still runs. Ignored where the target cannot do that.
   bool starts_early = false;
 };
+
+/// Blocks that start early pile up on the processors that are free first. Asking for more shared
+/// memory gives each processor only its share of a small grid.
+constexpr LaunchShape spread_evenly(LaunchShape shape, Target target, int processors) {
+  const int each = ceil_div(shape.blocks, processors);
+  if (describe(target).tma && each >= 1 && each <= 2)
+    shape.shared_bytes = greater(shape.shared_bytes, describe(target).shared_bytes() / (each + 1));
+  return shape;
+}
 
 }  // namespace heddle
