@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "conv/geometry.hpp"
 #include "conv/plans.hpp"
@@ -20,9 +21,11 @@ int run_of(ImageLayout layout) {
              : 0;
 }
 
-Tensor tensor_of(std::vector<i64> extents, DataType type, const std::string& layout_name) {
+Tensor tensor_of(std::vector<i64> extents, DataType type, const std::string& layout_name,
+                 bool of_filters = false) {
   const ImageLayout layout = parse_image_layout(layout_name);
-  if (const int run = run_of(layout); run > 0) {
+  if (i64 run = run_of(layout); run > 0) {
+    if (of_filters) run = std::gcd(run, extents[1]);
     if (extents[1] % run != 0)
       throw Error(fmt::format("{} needs channels in multiples of {}, not {}", layout_name, run,
                               extents[1]));
@@ -67,7 +70,7 @@ ConvProblem shape_of(const ConvRequest& request) {
   const Tensor y = conv_result({nullptr, type, x}, {nullptr, type, w}, options);
   options.interleaved = run_of(parse_image_layout(request.layout)) > 0;
   problem.x = tensor_of(x, type, request.layout);
-  problem.w = tensor_of(w, type, request.layout);
+  problem.w = tensor_of(w, type, request.layout, true);
   problem.y = tensor_of({y.extents.begin(), y.extents.begin() + y.rank}, type, request.layout);
 
   Tensor& out = *planner::conv_slots(problem)[Slot::c];

@@ -48,9 +48,11 @@ class Placement {
       place(broadcast_to(options_.residual, *tensors[Slot::c]), Slot::residual, conv_.of_weights(),
             conv_.residual, conv_.residual_layout);
     conv_.options = &options_;
-    if (problem.pass == ConvPass::backward_data) return;
-    skip_unread_pixels();
-    if (problem.pass == ConvPass::forward || !options_.residual.present()) fold_last_axis();
+    if (problem.pass != ConvPass::backward_data) skip_unread_pixels();
+    // The epilogue's tensors follow the channels of the output.
+    if (problem.pass == ConvPass::forward ||
+        !(options_.scale.present() || options_.bias.present() || options_.residual.present()))
+      fold_last_axis();
   }
   Placement(const Placement&) = delete;
   Placement& operator=(const Placement&) = delete;

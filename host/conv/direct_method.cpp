@@ -13,7 +13,7 @@
 namespace heddle::planner {
 namespace {
 
-constexpr int most_shared_bytes = 48 * 1024;
+constexpr int most_shared_bytes = 64 * 1024;
 
 std::string text_of(const DirectForm& form) {
   const auto axis = [](const DirectAxis& a) {
@@ -137,7 +137,7 @@ DirectAxis direct_axis(const WindowAxis& axis, int places, int taps) {
 /// `exactly`.
 std::vector<DirectAxis> ways_along(const WindowAxis& axis, std::initializer_list<int> places,
                                    bool exactly) {
-  constexpr int most_taps = 11;
+  constexpr int most_taps = 31;
   int taps = std::min(axis.taps.value(), most_taps);
   while (taps > 1 && axis.taps.value() % taps != 0) --taps;
   std::vector<DirectAxis> ways;
@@ -181,6 +181,11 @@ std::set<int> lane_counts(const DirectLayout& layout) {
     const int sets = ceil_div(units, std::min(sectors * per_sector, 64));
     counts.insert(std::min(round_up(ceil_div(units, sets), per_sector), units));
   }
+  // Large filters leave room for fewer.
+  DirectLayout fewest = layout;
+  for (fewest.lanes = *counts.begin();
+       fewest.lanes > 1 && fewest.shared_bytes() > most_shared_bytes / 2;)
+    counts.insert(fewest.lanes /= 2);
   return counts;
 }
 
@@ -193,7 +198,8 @@ int registers_for(const DirectForm& form, bool of_weights) {
          36;
 }
 
-/// Wider groups fill the tiles of a GEMM. Offsets within a patch are 32-bit.
+/// Wider groups fill the tiles of a GEMM. Offsets within a patch are 32-bit, and the kernel counts
+/// the output's channels through all groups.
 bool suits(const DirectPiece& direct) {
   const Window &source = direct.source(), &pixels = direct.pixels();
   const i64 depth = taps_in(source) * source.channels;
@@ -202,7 +208,9 @@ bool suits(const DirectPiece& direct) {
       return std::abs(axis.pitch) < (i64{1} << 28) / axis.stride;
     });
   };
-  return direct.conv.options->functor.empty() && places_in(source) > 0 &&
+  const bool groups_adjoin =
+      pixels.groups == 1 || pixels.group_pitch == pixels.channels * pixels.channel_pitch;
+  return direct.conv.options->functor.empty() && groups_adjoin && places_in(source) > 0 &&
          (depth == 0 || std::min(source.channels, pixels.channels) <= 16) &&
          depth <= most_shared_bytes / 4 &&
          i64{source.groups} * pixels.channels * depth <= 1 << 22 && within_reach(source) &&

@@ -24,6 +24,13 @@ void check_limits(const Tensor& tensor, const char* name, const ConvOptions& opt
         fmt::format("{} is {}, but its extents must be under 2^30", name, to_string(tensor)));
 }
 
+void check_same_rank(const Tensor& image, const char* name, const Tensor& w) {
+  check_layout(image, name);
+  if (image.rank != w.rank)
+    throw Error(fmt::format("{} is {} and w is {}: their ranks differ", name, to_string(image),
+                            to_string(w)));
+}
+
 void check_axis(const ConvAxis& axis, std::size_t index, i64 extent, i64 taps) {
   if (taps < 1) throw Error(fmt::format("the filter has no taps along axis {}", index));
   if (axis.covered_by(taps) > axis.padded(extent)) {
@@ -79,10 +86,12 @@ std::vector<ConvAxis> axes_of(const Tensor& tensor, const ConvOptions& options) 
     throw Error(fmt::format("the stride, padding and dilation are for {} axes, but {} has {}",
                             axes.size(), to_string(tensor), rank));
   for (const ConvAxis& axis : axes) {
+    if (axis.before < 0 || axis.after < 0)
+      throw Error(
+          fmt::format("the padding is ({}, {}), but cannot be negative", axis.before, axis.after));
     if (!axis.valid())
-      throw Error(fmt::format(
-          "a stride ({}) and a dilation ({}) must be 1 or more, and padding ({}, {}) 0 or more",
-          axis.stride, axis.dilation, axis.before, axis.after));
+      throw Error(fmt::format("a stride ({}) and a dilation ({}) must be 1 or more", axis.stride,
+                              axis.dilation));
   }
   return axes;
 }
@@ -121,6 +130,8 @@ GemmOptions gemm_options(const ConvOptions& options) {
 
 void check_shapes(const ConvProblem& problem) {
   const auto& [x, w, y, options, pass] = problem;
+  check_limits(w, "w", options);
+  check_same_rank(y, "y", w);
   check_limits(y, "y", options);
   Tensor expected = conv_result(x, w, options);
   if (options.interleaved && y.rank == expected.rank && channels_of(y, options) == w.extents[0]) {
@@ -138,10 +149,9 @@ void check_shapes(const ConvProblem& problem) {
 }  // namespace planner
 
 Tensor conv_result(const Tensor& x, const Tensor& w, const ConvOptions& options) {
-  planner::check_limits(x, "x", options);
   planner::check_limits(w, "w", options);
-  if (x.rank != w.rank)
-    throw Error(fmt::format("x is {} and w is {}: their ranks differ", to_string(x), to_string(w)));
+  planner::check_same_rank(x, "x", w);
+  planner::check_limits(x, "x", options);
   const i64 channels = planner::channels_of(x, options), filters = w.extents[0];
   const int groups = options.groups;
   if (groups < 1 || channels % groups != 0 || filters % groups != 0)

@@ -158,14 +158,17 @@ std::vector<Piece> PlacedConv::pieces() const {
 
   for (const Piece& piece : phases) {
     const Window& patches = piece.patches.window;
-    const double columns = product_of(patches, &WindowAxis::taps) * round_up(patches.channels, 128),
-                 lines = patches.images.value() * product_of(patches, &WindowAxis::places);
-    if (std::max(columns, of_weights() ? lines : 0) > max_extent ||
-        (of_weights() &&
-         std::ceil(columns / 64) * ceil_div(piece.pixels.window.channels, 64) * shape.groups >
-             most_tiles))
-      throw Error(
-          "a sum has more than 2^31 - 65536 terms, or the filters more than 2^22 tiles of 64 x 64");
+    const double columns = product_of(patches, &WindowAxis::taps) * patches.channels,
+                 lines = patches.images.value() * product_of(patches, &WindowAxis::places),
+                 tiles = std::ceil(columns / 64) * ceil_div(piece.pixels.window.channels, 64) *
+                         shape.groups;
+    if (const double terms = of_weights() ? lines : columns; terms > max_extent)
+      throw Error(fmt::format("a sum has {:.0f} terms; the limit is {}", terms, max_extent));
+    if (of_weights() && tiles > most_tiles)
+      throw Error(fmt::format("the groups' filters make {:.0f} tiles of 64 x 64; the limit is {}",
+                              tiles, most_tiles));
+    if (!options->functor.empty() && lines > max_extent)
+      throw Error(fmt::format("a functor counts at most {} pixels, not {:.0f}", max_extent, lines));
     of_weights() ? all.push_back(piece) : cut(piece, all);
   }
   return all;

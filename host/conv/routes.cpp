@@ -173,9 +173,10 @@ std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
     return std::ranges::count(std::span(tensor.extents, conv.shape.rank + 2), 0) == 0;
   };
   if (!filled(source) || !filled(pixels)) return {{.tap_columns = channels}};
-  const bool pointwise =
-      std::ranges::all_of(std::span(conv.shape.w.extents).subspan(2, conv.shape.rank),
-                          [](i64 taps) { return taps == 1; });
+  double taps = 1;
+  for (int i = 0; i < conv.shape.rank; ++i)
+    taps *= static_cast<double>(conv.shape.w.extents[2 + i]);
+  const bool pointwise = taps == 1;
 
   std::vector<Route> routes;
   for (const bool copies_patches : {false, true}) {
@@ -188,6 +189,7 @@ std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
     if (describe(device.target.target).tma && !pointwise && groups == 1 &&
         (ready || copies_patches))
       widths.insert({round_up(channels, 4 * vector), round_up(channels, 8 * vector)});
+    std::erase_if(widths, [&](int width) { return width > channels && taps * width > most_tiles; });
     for (const bool copies_pixels : {false, true}) {
       if (copies_pixels && (suits_tiles(pixels, conv.placed(Role::pixels), groups) ||
                             (!conv.of_weights() && pixels.strides[1] == 1)))

@@ -102,7 +102,7 @@ void check_vector(const Tensor& term, const char* name, i64 length, bool may_be_
 void check_residual(const Tensor& residual, const Tensor& output) {
   check_layout(residual, "the residual");
   if (!broadcasts(residual, residual.rank, output, output.rank)) {
-    throw Error(fmt::format("the residual is {}, which does not broadcast to c, {}",
+    throw Error(fmt::format("the residual is {}, which does not broadcast to the output, {}",
                             to_string(residual), to_string(output)));
   }
 }

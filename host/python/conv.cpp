@@ -43,7 +43,7 @@ int number_from(nb::handle value, const char* name) {
 }
 
 bool is_list(nb::handle value) {
-  return nb::isinstance<nb::tuple>(value) || nb::isinstance<nb::list>(value);
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
 }
 
 /// One value stands for every axis.
@@ -90,23 +90,30 @@ Tensor as_one_image(const Tensor& image) {
   return batch;
 }
 
-std::vector<i64> transposed_extents(const Tensor& y, const Tensor& w, const ConvOptions& options,
+/// The output padding comes off the far padding, and what is left of it is less than a stride.
+std::vector<i64> transposed_extents(const Tensor& y, const Tensor& w, ConvOptions& options,
                                     nb::handle output_padding) {
   if (y.rank != w.rank || options.interleaved || y.extents[1] != w.extents[0])
     throw Error(
         fmt::format("x is {}, so w must be [{}, k / groups, ...] of the same rank, and not "
                     "interleaved, but is {}",
                     to_string(y), y.extents[1], to_string(w)));
-  std::vector<i64> extents = {y.extents[0], w.extents[1] * std::max(options.groups, 0)};
-  for (const ConvAxis& axis : planner::axes_of(w, options)) {
+  if (options.groups < 1 || y.extents[1] % options.groups != 0)
+    throw Error(
+        fmt::format("{} groups do not divide the {} channels", options.groups, y.extents[1]));
+  std::vector<i64> extents = {y.extents[0], w.extents[1] * options.groups};
+  for (ConvAxis& axis : options.axes = planner::axes_of(w, options)) {
     const std::size_t d = extents.size();
     const int more =
         number_from(along(output_padding, "output_padding", d - 2, y.rank - 2), "output_padding");
-    if (more < 0 || more >= axis.stride)
-      throw Error(fmt::format("output_padding is {}, but must be from 0 to under the stride, {}",
-                              more, axis.stride));
+    const i64 limit =
+        std::max<i64>(axis.stride, std::min<i64>(axis.dilation, i64{axis.stride} + axis.after));
+    if (more < 0 || more >= limit)
+      throw Error(
+          fmt::format("output_padding is {}, but here must be from 0 to under {}", more, limit));
     extents.push_back((y.extents.at(d) - 1) * axis.stride + axis.covered_by(w.extents.at(d)) +
                       more - axis.before - axis.after);
+    axis.after -= std::min(axis.after, more);
     if (extents.back() < 1)
       throw Error(
           fmt::format("the padding leaves the result {} long on axis {}", extents.back(), d - 2));

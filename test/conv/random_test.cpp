@@ -42,6 +42,11 @@ TEST_P(EachPass, ByThePredicatedCopy) {
   check_random(default_device(), GetParam(), "-copy-", cases(1));
 }
 
+TEST_P(EachPass, ThroughTheWorkspace) {
+  for (const char* copy : {"-copyX", "-copyY"})
+    check_random(default_device(), GetParam(), copy, cases(1));
+}
+
 TEST_P(EachPass, ByTheCopyEngine) {
   const bool has_tma = describe(default_device().info().target.target).tma;
   check_random(has_tma ? default_device() : device_for("emu:sm_90a"), GetParam(), "-tma-",

@@ -86,8 +86,19 @@ TEST(Conv, SpecialRoutesAreRight) {
   verify(nchw(DataType::f32, 2, 32, 6, 6), nchw(DataType::f32, 16, 32, 3, 3), {1, 1}, "-repack");
   verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 3, 3), {2, 1}, "-tap4-copyX");
   verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 4, 4), {4}, "");
+  verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 4, 4), {4}, "", ConvPass::backward_data);
   verify(nhwc(nullptr, 2, 2, 12, 12), nhwc(nullptr, 16, 2, 4, 4), {2, 2}, "split",
          ConvPass::backward_weight);
+}
+
+TEST(Conv, GroupsThatACopyPadsAreWrittenWhereNoTapLands) {
+  const Tensor x(nullptr, DataType::f16, {1, 15, 6, 6}), w(nullptr, DataType::f16, {24, 5, 1, 1});
+  const ConvOptions options{
+      .axes = {{2}, {2}}, .groups = 3, .bias = {nullptr, DataType::f32, {15}}};
+  const ConvProblem shape{
+      x, w, {nullptr, DataType::f16, {1, 24, 3, 3}}, options, ConvPass::backward_data};
+  reference::ConvTrial trial(default_device(), shape);
+  EXPECT_EQ(trial.verify(plan_conv(trial.problem(), choosing(shape, "-copyX"))).fault, "");
 }
 
 TEST(Conv, EmptySumsGiveTheEpilogueOfZero) {

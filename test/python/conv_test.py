@@ -60,6 +60,12 @@ class Conv(ArrayTest):
             heddle.conv_transpose(dy[0], w, output_padding=(1, 0), **geometry).shape, (4, 8, 8)
         )
 
+    def test_output_padding_may_be_under_the_dilation_alone(self):
+        y, w = self.random(1, 2, 5, 4), self.random(2, 3, 3, 3)
+        wide = heddle.conv_transpose(y, w, dilation=np.array([2, 2]))
+        result = heddle.conv_transpose(y, w, dilation=2, padding=2, output_padding=1)
+        self.assert_close(result, exact(wide[..., 2:-1, 2:-1]))
+
     def test_errors_name_the_cause(self):
         x, w = self.random(1, 6, 5, 5), self.random(4, 6, 3, 3)
         for words, call in {
