@@ -62,7 +62,7 @@ TEST(BadCall, Options) {
   expect_refusal({a, b, c, {.bias = shaped({4})}}, "the bias is f16 [4]");
   expect_refusal({a, b, c, {.row_bias = shaped({6})}}, "the row bias is f16 [6]");
   expect_refusal({a, b, c, {.bias = shaped({6}, {}, DataType::i32)}}, "the bias is i32");
-  expect_refusal({a, b, c, {.residual = shaped({2, 4, 6})}}, "does not broadcast to c");
+  expect_refusal({a, b, c, {.residual = shaped({2, 4, 6})}}, "does not broadcast to the output");
   expect_refusal({a, b, c, {.group_sizes = sizes}}, "no grouping");
   expect_refusal({a, b, c, {.grouping = Grouping::m}}, "packed i32 vector");
   expect_refusal({a, shaped({2, 8, 6}), c, {.grouping = Grouping::m, .group_sizes = sizes}},
