@@ -217,17 +217,25 @@ struct Way {
 std::vector<Way> ways_of(const PlacedConv& conv, const PlanOptions& options,
                          const DeviceInfo& device, Breadth breadth) {
   std::vector<Way> ways;
+  std::string refusal;
   for (const Route& route : routes_of(conv, device)) {
     LaunchList scratch;
     const Routed routed(conv, route, scratch);
     if (!routed.possible()) continue;
     const double other_us = routed.other_us(device);
-    for (auto& method : routed.methods(options, device, breadth)) {
+    Methods methods;
+    try {
+      methods = routed.methods(options, device, breadth);
+    } catch (const Error& error) {
+      refusal = error.what();  // a forced tile or atom may suit another route
+    }
+    for (auto& method : methods) {
       ways.push_back(
           {route, nullptr, {routed.name(*method), method->estimate_us() + other_us, ""}});
       ways.back().method = std::move(method);
     }
   }
+  if (ways.empty()) throw Error(refusal);
   std::ranges::stable_sort(ways, {}, [](const Way& way) { return way.candidate.estimate_us; });
   return ways;
 }

@@ -73,7 +73,8 @@ struct StridedRowSums {
     const auto zero_points = vector_of<TermForm{true, Number::u8}, dim::M>(part.zero_points);
     sum_row(part.job, line < first_lines ? line : line - first_lines,
             view_of<MatrixForm{Number::u4}, dim::M, dim::K>(part.from), [&](int row) {
-              return zero_points.data() == nullptr ? u8{0} : zero_points[at<dim::M>(row)];
+              return zero_points.data() == nullptr ? u8{0}
+                                                   : zero_points[at<dim::Batch, dim::M>(0_c, row)];
             });
   }
 };
