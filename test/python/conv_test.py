@@ -2,7 +2,6 @@ import itertools
 
 import heddle
 import numpy as np
-
 from python.common import ArrayTest, exact, optional
 
 torch = optional("torch")
