@@ -74,7 +74,7 @@ class DirectMethod : public Method {
                           .threads = DirectForm::threads,
                           .shared_bytes = static_cast<int>(layout_.shared_bytes()),
                           .starts_early = true},
-                         direct_->target, direct_->processors);
+                         direct_->target, direct_->processors, layout_.form.steps() == 0 ? 8 : 2);
   }
 
   void sum_weights(LaunchDraft<DirectArguments>& draft, NormalGemm g, LaunchList& list) const {

@@ -21,10 +21,12 @@ struct LaunchShape {
 };
 
 /// Blocks that start early pile up on the processors that are free first. Asking for more shared
-/// memory gives each processor only its share of a small grid.
-constexpr LaunchShape spread_evenly(LaunchShape shape, Target target, int processors) {
+/// memory gives each processor only its share of a small grid. That memory comes out of L1, so a
+/// kernel that reads through L1 leaves `most_each` low.
+constexpr LaunchShape spread_evenly(LaunchShape shape, Target target, int processors,
+                                    int most_each = 2) {
   const int each = ceil_div(shape.blocks, processors);
-  if (describe(target).tma && each >= 1 && each <= 2)
+  if (describe(target).tma && each >= 1 && each <= most_each)
     shape.shared_bytes = greater(shape.shared_bytes, describe(target).shared_bytes() / (each + 1));
   return shape;
 }
