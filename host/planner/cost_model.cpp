@@ -194,6 +194,7 @@ class Model {
     return stored_bytes() / 22 * (traffic_.output_row_major ? 1 : 1.9) *
            (three_teams_on_short_rows ? 1.3 : 1) *
            (kernel_.splits_in_workspace() ? 1
+            : traffic_.c_scattered        ? 17
             : traffic_.store_length == 1  ? (traffic_.c_windowed ? 4.2 : 2.8)
             : config_.align.c > 0         ? 1.3
                                           : 1);

@@ -52,6 +52,7 @@ class Prepared {
                 .a_windowed = gemm_.a.windowed(),
                 .b_windowed = gemm_.b.windowed(),
                 .c_windowed = gemm_.c.windowed(),
+                .c_scattered = gemm_.c.windowed() && gemm_.c.unit() == UnitStride::neither,
                 .a_padding = padding_of(gemm_.a),
                 .b_padding = padding_of(gemm_.b)};
     const bool only_sums = gemm_.coding == Coding::zero_points && !how.repacks_b;
