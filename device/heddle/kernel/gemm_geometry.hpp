@@ -109,7 +109,8 @@ struct GemmGeometry : GemmOperands {
       const int bits = tile.vector_bits();
       // A window's walk keeps an offset and its positions for each row.
       if (format.windowed && bits > 0)
-        needed += (tile.k_major ? 2 : 1) * ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads());
+        needed += (tile.k_major ? 2 : 1) *
+                  ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads());
       if (bits <= 0 || (describe(target).async_copy && bits >= 32 && !tile.converted())) continue;
       needed += ceil_div(tile.rows * tile.in_memory(config.tile.k), tile.align * threads()) *
                 (ceil_div(bits, 32) + (config.loader == LoaderKind::buffer ? 1 : 2));

@@ -35,7 +35,9 @@ HEDDLE_DEVICE Position neighbour(Position first, int i, int count) {
 
 /// Applies the epilogue to `count` (1 or more) neighbours of the output.
 template <class C, class Epilogue, class Part>
-HEDDLE_DEVICE Vec<typename C::Element, Part::size> finished(const Epilogue& epilogue, const Position& first, int count, Part sums) {
+HEDDLE_DEVICE Vec<typename C::Element, Part::size> finished(const Epilogue& epilogue,
+                                                            const Position& first, int count,
+                                                            Part sums) {
   if constexpr (Same<typename C::Element, i32>) {
     return sums;
   } else {
