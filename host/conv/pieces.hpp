@@ -33,7 +33,7 @@ struct PlacedConv {
   /// Each fits one launch.
   std::vector<Piece> pieces() const;
   /// As simple as the strides allow. If `batches_images`, it is null unless no window is left.
-  std::optional<NormalGemm> gemm_of(const Piece& piece, bool batches_images = false) const;
+  std::optional<NormalGemm> gemm_of(const Piece& whole, bool batches_images = false) const;
   /// With no extents and no strides.
   static Matrix matrix_at(const Placed& placed, i64 offset);
 };

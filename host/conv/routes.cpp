@@ -64,16 +64,17 @@ class Routed {
     // The piece with the most taps comes first, and names the plan.
     std::ranges::stable_sort(pieces_, std::greater<>(),
                              [](const Piece& piece) { return taps_in(piece.patches.window); });
+    for (const Piece& piece : pieces_) {
+      if (auto gemm = conv_.gemm_of(piece, route.batches_images))
+        gemms_.push_back(std::move(*gemm));
+    }
   }
 
-  bool possible() const {
-    return std::ranges::all_of(pieces_,
-                               [&](const Piece& piece) { return gemm(piece).has_value(); });
-  }
+  bool possible() const { return gemms_.size() == pieces_.size(); }
 
   /// For the first piece.
   Methods methods(const PlanOptions& options, const DeviceInfo& device, Breadth breadth) const {
-    return methods(pieces_.front(), options, device, breadth);
+    return methods(0, options, device, breadth);
   }
 
   /// The copies, and the other pieces by the cheapest method for each of the first few.
@@ -81,7 +82,7 @@ class Routed {
     double us = 0;
     const std::size_t others = pieces_.size() - 1, sampled = std::min<std::size_t>(others, 3);
     for (std::size_t i = 1; i <= sampled; ++i)
-      us += methods(pieces_[i], {}, device, Breadth::staples).front()->estimate_us() *
+      us += methods(i, {}, device, Breadth::staples).front()->estimate_us() *
             static_cast<double>(others) / static_cast<double>(sampled);
     for (const auto* copies : {&before_, &after_}) {
       for (const Copy& copy : *copies) us += estimate_us(copy, device);
@@ -102,26 +103,22 @@ class Routed {
   void lower(const Method& first, const PlanOptions& options, const DeviceInfo& device,
              LaunchList& list) const {
     for (const Copy& copy : before_) planner::lower(copy, device, list);
-    first.lower(gemm(pieces_.front()).value(), list);
-    for (const Piece& piece : std::span(pieces_).subspan(1))
-      methods(piece, options, device, Breadth::staples).front()->lower(gemm(piece).value(), list);
+    first.lower(gemms_.front(), list);
+    for (std::size_t i = 1; i < gemms_.size(); ++i)
+      methods(i, options, device, Breadth::staples).front()->lower(gemms_[i], list);
     for (const Copy& copy : after_) planner::lower(copy, device, list);
   }
 
  private:
-  std::optional<NormalGemm> gemm(const Piece& piece) const {
-    return conv_.gemm_of(piece, route_.batches_images);
-  }
-
-  Methods methods(const Piece& piece, const PlanOptions& options, const DeviceInfo& device,
+  Methods methods(std::size_t piece, const PlanOptions& options, const DeviceInfo& device,
                   Breadth breadth) const {
-    const NormalGemm g = gemm(piece).value();
+    const NormalGemm& g = gemms_[piece];
     Offers offers{breadth, methods_for(g, options, device, breadth)};
     const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
                           !route_.batches_images && route_.tap_columns == channels_;
     if ((as_given || g.k == 0) && !options.tile &&
         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
-      offer_direct(conv_, piece, device, offers);
+      offer_direct(conv_, pieces_[piece], device, offers);
     std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
     return std::move(offers.methods);
   }
@@ -162,6 +159,7 @@ class Routed {
   i64 channels_;  ///< of the patches, before any are filled in
   std::vector<Copy> before_, after_;
   std::vector<Piece> pieces_;
+  std::vector<NormalGemm> gemms_;  ///< of the pieces
 };
 
 std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {

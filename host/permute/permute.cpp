@@ -113,8 +113,8 @@ planner::Decision decide(const Tensor& source, ImageLayout from_layout, const Te
     lower(copy, device, decision.list);
   }
   // The input's own padding has come along, and may have held anything.
-  if (const i64 used = channels.value_or(0) % to.extents[4];
-      used > 0 && *channels % from.extents[4] > 0) {
+  if (const i64 given = channels.value_or(0), used = given % to.extents[4];
+      used > 0 && given % from.extents[4] > 0) {
     Copy zeros = whole;
     zeros.to.address.offset =
         ((to.extents[1] - 1) * to.strides[1] + used * to.strides[4]) * size_of(to.type);

@@ -91,6 +91,19 @@ TEST(Conv, SpecialRoutesAreRight) {
          ConvPass::backward_weight);
 }
 
+TEST(Conv, AForcedTileNeedsToSuitOnlyOneRoute) {
+  const Tensor x(nullptr, DataType::f16, {2, 24, 9, 9}), w(nullptr, DataType::f16, {32, 24, 3, 3});
+  const auto with = [&](TileShape tile) {
+    return conv_candidates({x, w, conv_result(x, w, {})}, {.tile = tile, .atom = AtomKind::wgmma},
+                           typical_device(parse_target("sm_90a")));
+  };
+  EXPECT_THAT(with({128, 256, 64}),
+              testing::AllOf(
+                  testing::Not(testing::IsEmpty()),
+                  testing::Each(testing::Field(&Candidate::choice, testing::HasSubstr("-copyX")))));
+  EXPECT_THAT([&] { with({7, 7, 7}); }, raises("tile 7x7x7"));
+}
+
 TEST(Conv, GroupsThatACopyPadsAreWrittenWhereNoTapLands) {
   const Tensor x(nullptr, DataType::f16, {1, 15, 6, 6}), w(nullptr, DataType::f16, {24, 5, 1, 1});
   const ConvOptions options{
