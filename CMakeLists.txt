@@ -7,6 +7,7 @@ option(HEDDLE_CUDA "Use the CUDA toolkit if there is one" ON)
 option(HEDDLE_HIP "Use ROCm or the AMD cross-compiler if there is one" ON)
 option(HEDDLE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -29,7 +30,8 @@ include(cmake/toolkits.cmake)
 
 add_library(heddle_headers INTERFACE)
 add_library(heddle::headers ALIAS heddle_headers)
-target_include_directories(heddle_headers INTERFACE include device)
+target_include_directories(heddle_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/device>)
 target_compile_features(heddle_headers INTERFACE cxx_std_20)
 set(own_target $<TARGET_PROPERTY:HEDDLE_BUILD_TARGET>)
 target_compile_definitions(heddle_headers INTERFACE
@@ -39,9 +41,14 @@ target_compile_options(heddle_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-s
 
 add_subdirectory(host)
 add_subdirectory(profiler)
-file(GLOB python_module CONFIGURE_DEPENDS host/python/CMakeLists.txt)
-if(nanobind_FOUND AND python_module)
+if(HEDDLE_PYTHON AND nanobind_FOUND)
   add_subdirectory(host/python)
+endif()
+
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+elseif(HEDDLE_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(HEDDLE_TESTS)

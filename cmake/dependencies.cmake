@@ -44,6 +44,7 @@ if(HEDDLE_PYTHON)
 endif()
 
 add_library(heddle_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/static_fmt.cpp)
-target_include_directories(heddle_fmt SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+# Read now, since a parent project does not see the targets that are imported here.
+get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(heddle_fmt SYSTEM PUBLIC "$<BUILD_INTERFACE:${fmt_headers}>")
 target_compile_options(heddle_fmt PRIVATE -O0)

@@ -30,11 +30,15 @@ add_custom_command(OUTPUT ${generated}/headers.cpp
 
 add_library(heddle_runtime STATIC ${sources} ${generated}/headers.cpp)
 add_library(heddle::runtime ALIAS heddle_runtime)
-# This folder is public for the sake of device ops built by g++, which call the emulator.
-target_include_directories(heddle_runtime PUBLIC include . PRIVATE ${generated})
+# The profiler, the Python module and the tests also use this folder's own headers.
+target_include_directories(heddle_runtime
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+  PRIVATE ${generated})
 target_link_libraries(heddle_runtime
   PUBLIC heddle::headers heddle_fmt
-  PRIVATE Boost::context nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::context Threads::Threads ${CMAKE_DL_LIBS}
+    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(heddle_runtime PRIVATE
   HEDDLE_WITH_CUDA=$<BOOL:${HEDDLE_WITH_CUDA}> HEDDLE_WITH_HIP=$<BOOL:${HEDDLE_WITH_HIP}>)
 if(HEDDLE_WITH_CUDA)
@@ -43,5 +47,5 @@ if(HEDDLE_WITH_CUDA)
 endif()
 if(HEDDLE_WITH_HIP)
   target_sources(heddle_runtime PRIVATE ${hip_sources})
-  target_link_libraries(heddle_runtime PRIVATE heddle_hip_headers)
+  target_link_libraries(heddle_runtime PRIVATE $<BUILD_INTERFACE:heddle_hip_headers>)
 endif()
