@@ -144,7 +144,7 @@ bool is_empty(const ConvProblem& problem) {
 BySlot<const Tensor*> slots_of(const ConvProblem& problem) { return conv_slots(problem); }
 
 Decision decide(const ConvProblem& problem, const PlanOptions& options, const DeviceInfo& device) {
-  Decision decision{"nothing", {}};
+  Decision decision{empty_choice, {}};
   if (is_empty(problem)) return decision;
   const Placement placement(problem, decision.list);
   for (const Copy& copy : placement.before()) lower(copy, device, decision.list);
@@ -169,7 +169,7 @@ const Plan& recent_plan(const ConvProblem& problem, Device& device) {
 
 std::vector<Candidate> conv_candidates(const ConvProblem& problem, const PlanOptions& options,
                                        const DeviceInfo& device) {
-  if (planner::is_empty(problem)) return {{"nothing", 0, "the output is empty"}};
+  if (planner::is_empty(problem)) return {{planner::empty_choice, 0, "the output is empty"}};
   planner::LaunchList scratch;
   return planner::candidates_of(planner::Placement(problem, scratch).conv(), options, device);
 }

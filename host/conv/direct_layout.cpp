@@ -96,9 +96,7 @@ DirectEstimate estimate(const DirectLayout& layout) {
   const double issue_us = each * (rounds * instructions * long_code + setup) / 2360 *
                           (1 + 0.174 / std::min(each, resident));
 
-  double read = 1.0 * source.images.value() * source.channels;
-  for (const WindowAxis& axis : source.axes)
-    read *= std::min(1.0 * axis.extent, 1.0 * axis.places.value() * axis.taps.value());
+  const double read = elements_under(source);
   const double bytes = element * source.groups *
                        (read + static_cast<double>(places_in(source)) * direct.pixels().channels);
   const double short_runs = layout.lanes < layout.units() && channels_last

@@ -12,8 +12,6 @@
 namespace heddle::planner {
 namespace {
 
-using Methods = std::vector<std::unique_ptr<Method>>;
-
 /// A route copies some images to channels-last in the workspace, and lays out the GEMM's taps.
 struct Route {
   bool copies_patches = false;

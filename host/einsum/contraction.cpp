@@ -217,7 +217,7 @@ class Contraction {
     if (batch_runs(mapping, tensors).size() > 3) return std::numeric_limits<double>::infinity();
     const GemmProblem problem = problem_of(mapping, tensors);
     double us = estimate_us(problem, steps_.device());
-    const double bytes_per_us = 2.5e6 * steps_.device().processors / 132;
+    const double bytes_per_us = copied_bytes_per_us(steps_.device());
     for (int i = 0; i < 3; ++i) {
       const Tensor& tensor = *heddle::tensors_of(problem)[i];
       const double bytes =

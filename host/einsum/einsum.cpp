@@ -200,7 +200,7 @@ std::optional<Labelled> term_of(const Tensor& term, const Labels& output, Slot s
 Decision decide(const EinsumProblem& problem, const DeviceInfo& device) {
   const Expression expression = checked_expression(problem.expression, problem.operands);
   check_output(problem, expression);
-  if (footprint_of(problem.out).empty()) return {"nothing", {}};
+  if (footprint_of(problem.out).empty()) return {empty_choice, {}};
 
   Steps steps(expression.extents, device);
   std::vector<Labelled> operands;

@@ -17,8 +17,10 @@ Copy reversed(Copy copy) {
   return copy;
 }
 
+double copied_bytes_per_us(const DeviceInfo& device) { return 2.5e6 * device.processors / 132; }
+
 double copy_us(double bytes, const DeviceInfo& device) {
-  return 2 + bytes / (2.5e6 * device.processors / 132);
+  return 2 + bytes / copied_bytes_per_us(device);
 }
 
 double estimate_us(const Copy& copy, const DeviceInfo& device) {
@@ -34,7 +36,7 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
   CopyShape shape{{size_of(copy.from.type), size_of(copy.to.type)},
                   {copy.from.alignment, copy.to.alignment}};
   for (const CopyShape::Axis& axis : copy.axes) {
-    if (axis.extent == 0) return "nothing";
+    if (axis.extent == 0) return empty_choice;
     shape.add(axis);
     if (shape.rank > CopyShape::max_rank)
       throw Error(

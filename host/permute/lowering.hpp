@@ -24,6 +24,7 @@ struct Copy {
 
 /// From `to` back to `from`.
 Copy reversed(Copy copy);
+double copied_bytes_per_us(const DeviceInfo& device);
 /// The time of a copy that reads and writes so many bytes in all.
 double copy_us(double bytes, const DeviceInfo& device);
 double estimate_us(const Copy& copy, const DeviceInfo& device);

@@ -32,6 +32,9 @@ struct Launch {
   std::optional<std::size_t> scales;  ///< the offset of alpha and beta
 };
 
+/// The name of a plan with no launches.
+inline constexpr const char* empty_choice = "nothing";
+
 struct LaunchList {
   std::vector<Launch> launches;
   std::size_t workspace_bytes = 0;
@@ -86,6 +89,7 @@ class WorkspaceCursor {
     list_->workspace_bytes = std::max(list_->workspace_bytes, static_cast<std::size_t>(used_));
     return address;
   }
+  std::int64_t used() const { return used_; }
 
  private:
   LaunchList* list_;
@@ -94,8 +98,9 @@ class WorkspaceCursor {
 
 /// A part of the workspace that no later step is given.
 inline Address keep(LaunchList& list, std::int64_t bytes) {
-  const Address address = WorkspaceCursor(list).take(bytes);
-  list.kept_bytes += (bytes + 255) / 256 * 256;
+  WorkspaceCursor cursor(list);
+  const Address address = cursor.take(bytes);
+  list.kept_bytes = cursor.used();
   return address;
 }
 

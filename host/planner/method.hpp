@@ -22,12 +22,14 @@ class Method {
   virtual void lower(const NormalGemm& piece, LaunchList& list) const = 0;
 };
 
+using Methods = std::vector<std::unique_ptr<Method>>;
+
 /// The planner weighs the staples. The tuner and a named choice have all methods.
 enum class Breadth { staples, all };
 
 struct Offers {
   Breadth breadth = Breadth::staples;
-  std::vector<std::unique_ptr<Method>> methods{};
+  Methods methods{};
   /// Why a method that the options asked for was not offered.
   const char* refusal = nullptr;
 };

@@ -178,6 +178,8 @@ NormalGemm row_range(NormalGemm g, i64 first, i64 count) {
   return g;
 }
 
+i64 tiles_of(const GemmExtents& e) { return ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices(); }
+
 /// Groups along M share their rows, and a grid of fixed size, so only their tiles must be counted.
 void check_one_grouped_launch(const NormalGemm& g) {
   const GemmExtents e = g.extents();
@@ -242,6 +244,13 @@ UnitStride unit_of(WindowForm form, const Window& window) {
 }
 
 }  // namespace
+
+double elements_under(const Window& window) {
+  double elements = 1.0 * window.images.value() * window.channels;
+  for (const WindowAxis& axis : window.axes)
+    elements *= std::min(1.0 * axis.extent, 1.0 * axis.places.value() * axis.taps.value());
+  return elements;
+}
 
 UnitStride Matrix::unit() const {
   if (windowed()) {

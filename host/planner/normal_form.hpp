@@ -82,9 +82,8 @@ struct NormalGemm {
 inline constexpr i64 most_tiles = (i64{1} << 22) - 1;
 static_assert(most_tiles * 64 <= max_extent);
 
-inline i64 tiles_of(const GemmExtents& e) {
-  return ceil_div(e.m, 64) * ceil_div(e.n, 64) * e.matrices();
-}
+/// Of one group: those of the tensor that its places and taps can reach.
+double elements_under(const Window& window);
 
 /// Broadcasts, joins batch dimensions where strides allow, and folds a batch that shares an operand
 /// into the other's rows. There is one piece, unless the problem is empty or exceeds one launch.

@@ -13,10 +13,6 @@ namespace heddle {
 namespace planner {
 namespace {
 
-using Methods = std::vector<std::unique_ptr<Method>>;
-
-constexpr const char* empty_choice = "nothing";
-
 std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
   check_shapes(problem);
   return normalise(problem);

@@ -13,9 +13,8 @@ struct Decision {
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device);
 /// The ways to run one piece, the cheapest first. Raises if there is none.
-std::vector<std::unique_ptr<Method>> methods_for(const NormalGemm& piece,
-                                                 const PlanOptions& options,
-                                                 const DeviceInfo& device, Breadth breadth);
+Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
+                    Breadth breadth);
 /// What the cost model expects of the planner's choice.
 double estimate_us(const GemmProblem& problem, const DeviceInfo& device);
 

@@ -11,12 +11,9 @@ namespace heddle::planner {
 namespace {
 
 double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
-  auto elements = static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns);
-  if (matrix.windowed()) {
-    elements = 1.0 * matrix.window.images.value() * matrix.window.channels;
-    for (const WindowAxis& axis : matrix.window.axes)
-      elements *= std::min(1.0 * axis.extent, 1.0 * axis.places.value() * axis.taps.value());
-  }
+  const double elements =
+      matrix.windowed() ? elements_under(matrix.window)
+                        : static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns);
   double bytes = elements * bits_in(matrix.number) / 8;
   for (std::size_t i = 0; i < matrix.batch_strides.size(); ++i)
     bytes *= matrix.batch_strides[i] == 0 ? 1 : static_cast<double>(extents.batch[i]);

@@ -7,6 +7,7 @@
 
 #include "conv/plans.hpp"
 #include "reference/scratch.hpp"
+#include "support/layouts.hpp"
 #include "support/random.hpp"
 
 namespace heddle::test {
@@ -16,13 +17,7 @@ inline std::string describe(const ConvProblem& problem) {
                                  problem.options.groups, problem.options.beta);
   for (const ConvAxis& axis : problem.options.axes)
     text += fmt::format(" {{{}, {}, {}, {}}}", axis.stride, axis.before, axis.after, axis.dilation);
-  for (const Tensor* tensor : {&problem.x, &problem.w, &problem.y, &problem.options.residual}) {
-    if (!tensor->present()) continue;
-    text += fmt::format("\n  {} at +{}, strides", to_string(*tensor),
-                        reinterpret_cast<std::uintptr_t>(tensor->data) % 256);
-    for (int i = 0; i < tensor->rank; ++i) text += fmt::format(" {}", tensor->strides.at(i));
-  }
-  return text;
+  return text + layouts_of({&problem.x, &problem.w, &problem.y, &problem.options.residual});
 }
 
 class ConvSource {

@@ -9,6 +9,7 @@
 
 #include "gemm/family.hpp"
 #include "reference/scratch.hpp"
+#include "support/layouts.hpp"
 #include "support/random.hpp"
 
 namespace heddle::test {
@@ -20,14 +21,7 @@ struct Shape {
 };
 
 inline std::string to_string(const GemmProblem& problem) {
-  std::string text;
-  for (const Tensor* tensor : {&problem.a, &problem.b, &problem.c, &problem.options.residual}) {
-    if (!tensor->present()) continue;
-    text += fmt::format("\n  {} at +{}, strides", to_string(*tensor),
-                        reinterpret_cast<std::uintptr_t>(tensor->data) % 256);
-    for (int i = 0; i < tensor->rank; ++i) text += fmt::format(" {}", tensor->strides.at(i));
-  }
-  return text;
+  return layouts_of({&problem.a, &problem.b, &problem.c, &problem.options.residual});
 }
 
 /// With no demands on the plan.
