@@ -1,4 +1,4 @@
-// Draws descriptors, as SVG or in the terminal. See docs/pictures.md.
+// Draws descriptors, as SVG or in the terminal.
 #pragma once
 
 #include <functional>
