@@ -1,6 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp replay/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(heddle_profiler STATIC ${sources} baseline/baseline.cpp baseline/blas.cpp)
 target_include_directories(heddle_profiler PUBLIC .)
@@ -14,9 +14,11 @@ target_link_libraries(heddle-profiler PRIVATE heddle_profiler)
 add_executable(heddle-host-time host_time/main.cpp)
 target_link_libraries(heddle-host-time PRIVATE heddle_profiler nlohmann_json::nlohmann_json)
 
-# GPUs are timed by replaying graphs, so nothing here is worth an optimizer's time.
+# GPUs are timed by replaying graphs, so only the readers of long logs are worth an optimizer's time.
 target_compile_options(heddle_profiler PRIVATE -O0)
 target_compile_options(heddle-profiler PRIVATE -O0)
+list(FILTER sources INCLUDE REGEX "/(text_lines|replay/(fields|shell_line)).cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2)
 
 # The baselines' libraries are loaded on demand, so the profiler starts quickly and without them.
 function(use_library_on_demand macro library)

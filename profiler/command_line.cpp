@@ -4,9 +4,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <filesystem>
+#include <fstream>
 
 #include "heddle/tuner.hpp"
-#include "suite_file.hpp"
+#include "replay/workload.hpp"
 #include "types/activation_name.hpp"
 #include "values.hpp"
 
@@ -193,14 +194,51 @@ void add_operations(CLI::App& app, Job& job, Drafts& drafts) {
   add_einsum_and_permute(app, job.einsum, drafts.einsum);
 }
 
-Job parse_line(const SuiteLine& line, const Settings& settings) {
-  Job job{.settings = settings, .origin = line.origin};
+Command read_suites(const std::vector<std::string>& files, const Settings& settings) {
+  Command command{Command::Kind::suite, settings};
+  for (const std::string& file : files) {
+    std::ifstream stream(file);
+    for (const SuiteLine& line : read_suite(stream, file)) {
+      command.jobs.push_back(parse_line(line, settings));
+    }
+  }
+  return command;
+}
+
+Command read_logs(const std::vector<std::string>& files, const Settings& settings, bool list) {
+  const TargetName target =
+      settings.target.empty() ? default_device().info().target : parse_target(settings.target);
+  replay::Workload workload(target.target == Target::gfx942);
+  for (const std::string& file : files) {
+    std::ifstream stream(file);
+    workload.read(stream, file);
+  }
+  Command command{.kind = list ? Command::Kind::list : Command::Kind::replay,
+                  .settings = settings,
+                  .remarks = workload.remarks(),
+                  .lines_not_served = workload.lines_not_served()};
+  for (const SuiteLine& line : workload.suite()) {
+    if (list) {
+      command.text += line.text + '\n';
+    } else {
+      command.jobs.push_back(parse_line(line, settings));
+    }
+  }
+  return command;
+}
+
+}  // namespace
+
+CountedJob parse_line(const SuiteLine& line, const Settings& settings) {
+  CountedJob job{{.settings = settings, .origin = line.origin}};
   CLI::App app;
   app.set_help_flag();
   Drafts drafts;
   add_operations(app, job, drafts);
+  add_reader(app, "--count", "N", "Its weight in the summary", into(job.count, parse_count));
   try {
     app.parse(line.text);
+    if (job.count == 0) throw Error("--count must be 1 or more");
     if (app.get_subcommands().empty()) throw Error("the line names no operation, such as gemm");
   } catch (const std::runtime_error& error) {
     throw Error(line.origin + error.what());
@@ -208,10 +246,8 @@ Job parse_line(const SuiteLine& line, const Settings& settings) {
   return job;
 }
 
-}  // namespace
-
 Command parse_command(const std::vector<std::string>& arguments) {
-  Job job{.settings = {.tune_limit = TuneOptions{}.limit}};
+  CountedJob job{{.settings = {.tune_limit = TuneOptions{}.limit}}};
   std::vector<std::string> files;
   CLI::App app("Checks and times heddle's kernels. With no command it runs a short GEMM.",
                "heddle-profiler");
@@ -220,30 +256,34 @@ Command parse_command(const std::vector<std::string>& arguments) {
   add_operations(app, job, drafts);
   CLI::App& suite = *app.add_subcommand("suite", "Run files that hold one command on each line");
   suite.add_option("FILE", files, "Suites")->required();
+  CLI::App& replay = *app.add_subcommand("replay", "Run the problems in other tools' logs");
+  replay
+      .add_option("FILE", files,
+                  "cuBLASLt logs, TunableOp files, or command lines of ckProfiler, "
+                  "cutlass_profiler, hipblaslt-bench, rocblas-bench and MIOpenDriver")
+      ->required();
+  bool list = false;
+  replay.add_flag("--list", list, "Print them as a suite, and run nothing");
   const CLI::App& targets = *app.add_subcommand("targets", "List the targets and the GPUs present");
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.kind = Command::Kind::help, .help = app.help()};
+    return {.kind = Command::Kind::help, .text = app.help()};
   } catch (const CLI::ParseError& error) {
     throw Error(std::string(error.what()) + " (see --help)");
   }
 
   if (targets.parsed()) return {Command::Kind::targets, job.settings};
-  if (!suite.parsed()) {
+  if (files.empty()) {
     if (app.get_subcommands().empty()) job.gemm = {.m = 256, .n = 192, .k = 128};
     return {Command::Kind::single, job.settings, {job}};
   }
-  Command command{Command::Kind::suite, job.settings};
-  for (const std::string& file : files) {
-    for (const SuiteLine& line : read_suite(file)) {
-      command.jobs.push_back(parse_line(line, job.settings));
-    }
-  }
+  Command command =
+      suite.parsed() ? read_suites(files, job.settings) : read_logs(files, job.settings, list);
   for (const Job& each : command.jobs) {
     for (const std::string& file : files) {
       if (std::error_code absent; std::filesystem::equivalent(each.settings.csv, file, absent))
-        throw Error("--csv would replace the suite " + file);
+        throw Error("--csv would replace the input " + file);
     }
   }
   return command;

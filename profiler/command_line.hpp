@@ -1,23 +1,32 @@
-// Reads the profiler's arguments, and the suites that they name.
+// Reads the profiler's arguments, and the suites and logs that they name.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "request.hpp"
+#include "suite_file.hpp"
 
 namespace heddle::profiler {
 
+struct CountedJob : Job {
+  std::int64_t count = 1;  ///< how often a workload has it, and so its weight in the summary
+};
+
 struct Command {
-  enum class Kind { help, targets, single, suite };
+  enum class Kind { help, targets, single, suite, replay, list };
   Kind kind = Kind::single;
   Settings settings{};
-  std::vector<Job> jobs{};
-  std::string help{};
+  std::vector<CountedJob> jobs{};
+  std::string text{};  ///< the help, or the suite that --list prints
+  // Of a replay.
+  std::vector<std::string> remarks{};
+  std::int64_t lines_not_served = 0;
 };
 
 /// The arguments are without the program's name. Raises an Error for a bad one; for a bad line of a
 /// suite it names the file and line.
 Command parse_command(const std::vector<std::string>& arguments);
+CountedJob parse_line(const SuiteLine& line, const Settings& settings);
 
 }  // namespace heddle::profiler

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "command_line.hpp"
 #include "emit.hpp"
@@ -16,6 +17,8 @@ namespace {
 using Profiles = std::vector<std::unique_ptr<Profile>>;
 
 enum Status { correct = 0, wrong_result = 1, bad_request = 2 };
+
+constexpr const char* nothing_to_replay = "no line holds a problem that replay can serve";
 
 /// A lone kernel goes into the folder itself, and several into numbered folders within it.
 class EmitFolders {
@@ -50,23 +53,28 @@ void complain(std::string_view origin, const std::exception& error) {
   fmt::print(stderr, "heddle-profiler: {}{}\n", origin, error.what());
 }
 
-Profiles plan_all(const std::vector<Job>& jobs, KernelSets& kernel_sets) {
+/// A replay goes on without the problems that cannot be planned, so they leave the command.
+Profiles plan_all(Command& command, KernelSets& kernel_sets) {
   Profiles profiles;
-  for (const Job& job : jobs) {
+  for (const CountedJob& job : std::exchange(command.jobs, {})) {
     try {
       profiles.push_back(job.einsum ? profile_einsum(job, *job.einsum, kernel_sets)
                          : job.conv ? profile_conv(job, *job.conv, kernel_sets)
                                     : profile_gemm(job, kernel_sets));
+      command.jobs.push_back(job);
     } catch (const Error& error) {
-      throw Error(job.origin + error.what());
+      if (command.kind != Command::Kind::replay) throw Error(job.origin + error.what());
+      complain(job.origin + "not served: ", error);
+      command.lines_not_served += job.count;
     }
   }
+  if (profiles.empty()) throw Error(nothing_to_replay);
   return profiles;
 }
 
-Status run_jobs(const Command& command) {
+Status run_jobs(Command& command) {
   KernelSets kernel_sets;
-  const Profiles profiles = plan_all(command.jobs, kernel_sets);
+  const Profiles profiles = plan_all(command, kernel_sets);
   Report report(command.jobs);
   for (auto& [target, kernels] : kernel_sets) {
     kernels.compile([](std::size_t done, std::size_t total) {
@@ -78,11 +86,14 @@ Status run_jobs(const Command& command) {
   // A problem that cannot run does not keep the others from it, unless the device is gone.
   Status status = correct;
   EmitFolders folders(profiles);
-  for (const auto& profile : profiles) {
-    const Job& job = profile->job();
+  for (std::size_t index = 0; index < profiles.size(); ++index) {
+    const Profile& profile = *profiles[index];
+    const CountedJob& job = command.jobs[index];
     try {
-      report.add(job.settings.emit.empty() ? profile->run() : profile->emit(folders.take(*profile)),
-                 job.settings);
+      Result result =
+          job.settings.emit.empty() ? profile.run() : profile.emit(folders.take(profile));
+      result.count = job.count;
+      report.add(result, job.settings);
     } catch (const tuner::DeviceLost& error) {
       complain(job.origin, error);
       status = wrong_result;
@@ -92,13 +103,19 @@ Status run_jobs(const Command& command) {
       status = bad_request;
     }
   }
-  if (command.kind == Command::Kind::suite) report.print_summary();
+  if (command.kind != Command::Kind::single) report.print_summary(command.lines_not_served);
   return report.all_correct() ? status : wrong_result;
 }
 
-Status run(const Command& command) {
+Status run(Command command) {
+  for (const std::string& remark : command.remarks) fmt::print(stderr, "{}\n", remark);
   switch (command.kind) {
-    case Command::Kind::help: fmt::print("{}", command.help); return correct;
+    case Command::Kind::help:
+    case Command::Kind::list:
+      if (command.text.empty()) throw Error(nothing_to_replay);
+      fmt::print("{}", command.text);
+      if (std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
+      return correct;
     case Command::Kind::targets: print_targets(command.settings.json); return correct;
     default: return run_jobs(command);
   }

@@ -26,8 +26,10 @@ void print_timing(const Timing& timing) {
 }
 
 void print_text(const Result& result) {
-  fmt::print("{}\n  {}{}, {}", result.problem, to_string(result.target),
-             result.target.emulated ? " (emulated on the CPU)" : "", result.kernel);
+  fmt::print("{}{}\n  {}{}, {}", result.problem,
+             result.count == 1 ? "" : fmt::format(" --count {}", result.count),
+             to_string(result.target), result.target.emulated ? " (emulated on the CPU)" : "",
+             result.kernel);
   if (const auto& verdict = result.verdict; verdict && verdict->correct()) {
     fmt::print(": correct, error {:.1e}", verdict->error);
   } else if (verdict) {
@@ -55,7 +57,7 @@ void print_text(const Result& result) {
 }
 
 constexpr const char* csv_header =
-    "problem,target,kernel,correct,error,time_us,floor_us,baseline_us,speedup,baseline";
+    "problem,target,kernel,correct,error,time_us,floor_us,baseline_us,speedup,baseline,count";
 
 std::string csv_row(const Result& result) {
   std::ostringstream row;
@@ -75,30 +77,56 @@ std::string csv_row(const Result& result) {
   number(timing ? timing->floor_us : std::nullopt);
   number(timing ? timing->baseline_us : std::nullopt);
   number(timing ? timing->speedup() : std::nullopt);
-  row << std::quoted(result.baseline, '"', '"');
+  text(result.baseline);
+  row << result.count;
   return row.str();
 }
 
-/// A line with the geometric mean of a ratio of speeds, and the problem where it is least.
+/// A line with the weighted geometric mean of a ratio of speeds, and the problem where it is least.
 template <class Ratio>
 std::string summarize(std::string_view name, const std::vector<Result>& results, Ratio ratio_of) {
   std::multimap<double, std::string> problems;
-  double logs = 0;
+  double logs = 0, calls = 0;
   for (const Result& result : results) {
     const std::optional<double> ratio = result.timing ? ratio_of(*result.timing) : std::nullopt;
     if (!ratio) continue;
     problems.emplace(*ratio, result.problem);
-    logs += std::log(*ratio);
+    logs += static_cast<double>(result.count) * std::log(*ratio);
+    calls += static_cast<double>(result.count);
   }
   if (problems.empty()) return "";
-  return fmt::format("{}: geometric mean {:.3f}x over {} problems, worst {:.3f}x ({})\n", name,
-                     std::exp(logs / static_cast<double>(problems.size())), problems.size(),
+  const bool weighted = calls > static_cast<double>(problems.size());
+  return fmt::format("{}: geometric mean {:.3f}x over {} problems{}, worst {:.3f}x ({})\n", name,
+                     std::exp(logs / calls), problems.size(),
+                     weighted ? fmt::format(" weighted by their {:.0f} calls", calls) : "",
                      problems.begin()->first, problems.begin()->second);
+}
+
+/// A line with the time of all calls, if a problem has several. Where some have a baseline, it is
+/// of those alone.
+std::string total_time(const std::vector<Result>& results) {
+  const auto has_baseline = [](const Result& each) {
+    return each.timing && each.timing->baseline_us;
+  };
+  const bool compared = std::ranges::any_of(results, has_baseline);
+  double calls = 0, time_us = 0, baseline_us = 0;
+  for (const Result& result : results) {
+    if (!result.timing || has_baseline(result) != compared) continue;
+    const auto count = static_cast<double>(result.count);
+    calls += count;
+    time_us += count * result.timing->time_us;
+    baseline_us += count * result.timing->baseline_us.value_or(0);
+  }
+  if (calls == 0 || std::ranges::max(results, {}, &Result::count).count == 1) return "";
+  return fmt::format("{:.0f} calls take {:.1f} us{}\n", calls, time_us,
+                     compared ? fmt::format(", and {:.1f} us with the baseline: speedup {:.3f}x",
+                                            baseline_us, baseline_us / time_us)
+                              : "");
 }
 
 }  // namespace
 
-Report::Report(const std::vector<Job>& jobs) {
+Report::Report(const std::vector<CountedJob>& jobs) {
   for (const Job& job : jobs) {
     if (!job.settings.csv.empty()) write_csv(job.settings.csv, "");
   }
@@ -126,7 +154,7 @@ void Report::add(const Result& result, const Settings& settings) {
   if (!settings.csv.empty()) write_csv(settings.csv, csv_row(result) + '\n');
 }
 
-void Report::print_summary() const {
+void Report::print_summary(std::int64_t lines_not_served) const {
   const auto checked = std::ranges::count_if(
       results_, [](const Result& result) { return result.verdict.has_value(); });
   if (checked == 0) return;
@@ -137,11 +165,13 @@ void Report::print_summary() const {
   const auto share_of_floor = [](const Timing& timing) {
     return timing.floor_us ? std::optional(*timing.floor_us / timing.time_us) : std::nullopt;
   };
-  fmt::print(printed_json_ ? stderr : stdout, "\n{} of {} problems correct{}\n{}{}",
+  fmt::print(printed_json_ ? stderr : stdout, "\n{} of {} problems correct{}{}\n{}{}{}",
              checked - std::ranges::count_if(results_, is_wrong), checked,
              failed > 0 ? fmt::format(", but {} swept candidates failed", failed) : "",
+             lines_not_served > 0 ? fmt::format("; lines not served: {}", lines_not_served) : "",
              summarize("speed against the floor", results_, share_of_floor),
-             summarize("speedup over the baseline", results_, std::mem_fn(&Timing::speedup)));
+             summarize("speedup over the baseline", results_, std::mem_fn(&Timing::speedup)),
+             total_time(results_));
 }
 
 bool Report::all_correct() const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "request.hpp"
+#include "command_line.hpp"
 #include "result.hpp"
 
 namespace heddle::profiler {
@@ -14,11 +14,11 @@ namespace heddle::profiler {
 class Report {
  public:
   /// Starts the jobs' CSV files, so that a bad path is known before anything runs.
-  explicit Report(const std::vector<Job>& jobs);
+  explicit Report(const std::vector<CountedJob>& jobs);
 
   void add(const Result& result, const Settings& settings);
   /// Goes to the standard error stream if JSON was printed.
-  void print_summary() const;
+  void print_summary(std::int64_t lines_not_served) const;
   bool all_correct() const;
 
  private:

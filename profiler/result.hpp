@@ -32,6 +32,7 @@ struct Result {
   std::vector<Candidate> explanation{};
   std::vector<TriedCandidate> sweep{};
   std::vector<std::string> emitted{};  ///< a folder for each kernel
+  std::int64_t count = 1;              ///< its weight in the summary
 };
 
 }  // namespace heddle::profiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@ struct SuiteLine {
   std::string text;    ///< without its comment, and not blank
 };
 
-/// Raises if the file cannot be read, or has no such line.
-std::vector<SuiteLine> read_suite(const std::string& path);
+/// Raises if the stream cannot be read, or has no such line.
+std::vector<SuiteLine> read_suite(std::istream& stream, const std::string& name);
 
 }  // namespace heddle::profiler

@@ -61,6 +61,18 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual([row["problem"] for row in rows], problems)
         self.assertEqual({row["correct"] for row in rows}, {"true"})
 
+    def test_a_replay_runs_what_it_can_and_names_the_rest(self) -> None:
+        line = "hipblaslt-bench -m 24 -n 16 -k 32 --transA T\n"
+        huge = "hipblaslt-bench -m 1000000 -n 1000000\n"
+        (self.folder / "log").write_text(f"{line}MIOpenDriver bnorm\n{huge}{line}")
+        result = self.profile("replay log --csv out.csv")
+        self.assertIn("1 of 1 problems correct; lines not served: 2", result.stdout)
+        self.assertRegex(result.stderr, "log:2: not served: .*bnorm.*\n.*log:3: not served: ")
+        (row,) = csv.DictReader((self.folder / "out.csv").read_text().splitlines())
+        self.assertEqual((row["problem"], row["count"]), (f"{GEMM} --dtype f16", "2"))
+        (self.folder / "log").write_text("MIOpenDriver bnorm")
+        self.assertIn("no line holds", self.profile("replay log --list", status=2).stderr)
+
     def test_csv_never_replaces_a_suite(self) -> None:
         (self.folder / "suite.txt").write_text(GEMM)
         self.assertIn("replace", self.profile("suite suite.txt --csv ./suite.txt", status=2).stderr)

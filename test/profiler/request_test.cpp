@@ -101,9 +101,10 @@ TEST(ConvLine, GivesTheTensorsAndReadsBackAsItIsPrinted) {
 }
 
 TEST(Suite, ReadsTheSameHoweverItWasSaved) {
-  for (const char* text : {"gemm --m 10 --n 2 --k 3", "\xEF\xBB\xBFgemm --m 10 --n 2 --k 3\r\n",
-                           "# it's a title\n\n \t\r\n\tgemm\t--m\t10  --n 2 --k 3 # why\n\n",
-                           "gemm --k=3 --m=010 --n \"2\"\n"}) {
+  for (const char* text :
+       {"gemm --m 10 --n 2 --k 3", "\xEF\xBB\xBFgemm --m 10 --n 2 --k 3\r\n",
+        "# it's a title\n\n \t\r\n\tgemm\t--m\t10  --n 2 --k 3 # why\n\n",
+        "gemm --k=3 --m=010 --n \"2\"\n", "# a\rgemm\u00A0--m 10 --n 2 --k 3\r"}) {
     const Command command = parse_suite(text);
     ASSERT_EQ(command.jobs.size(), 1U) << text;
     EXPECT_EQ(to_string(command.jobs[0].gemm), "gemm --m 10 --n 2 --k 3 --dtype f16");
@@ -126,7 +127,6 @@ TEST(Suite, ErrorsNameTheFileAndLine) {
   EXPECT_THAT([] { parse_suite("suite other.txt"); }, raises("suite.txt:1: "));
   EXPECT_THAT([] { parse_suite("--json"); }, raises("names no operation"));
   EXPECT_THAT([] { parse_suite("# nothing\n"); }, raises("holds no problem"));
-  EXPECT_THAT([] { parse_suite("# a\rgemm --m 1\r"); }, raises("LF or CRLF"));
   EXPECT_THAT([] { parse("suite missing.txt"); }, raises("cannot read missing.txt"));
 }
 

@@ -1,0 +1,116 @@
+// ckProfiler's arguments are numbers in a fixed order, and its matrices are row-major.
+#include <algorithm>
+#include <array>
+
+#include "replay/fields.hpp"
+#include "replay/product.hpp"
+#include "replay/readers.hpp"
+#include "values.hpp"
+
+namespace heddle::profiler::replay {
+namespace {
+
+using Words = std::span<const std::string>;
+using Types = std::array<DataType, 3>;  // of A, B and C
+
+Types types_of(std::string_view operation, std::string_view code, const Reading& reading) {
+  using enum DataType;
+  const DataType fp8 = reading.amd_fp8(e4m3);
+  if (operation == "gemm" && code == "4") return {fp8, fp8, fp8};
+  if (operation == "gemm_universal" && code == "7") return {fp8, fp8, bf16};
+  if (operation == "grouped_conv_fwd" && code == "8") return {tf32, tf32, f32};
+  const auto type = look_up<DataType>(fmt::format("{} type", operation), code,
+                                      {{"0", f32}, {"1", f16}, {"2", bf16}, {"3", i8}});
+  return {type, type, type};
+}
+
+void require_count(Words words, std::size_t least, std::size_t or_else) {
+  if (words.size() - 1 != least && words.size() - 1 != or_else)
+    throw Error(fmt::format("{} has {} arguments here, but takes {}{}", words[0], words.size() - 1,
+                            least, least == or_else ? "" : fmt::format(" or {}", or_else)));
+}
+
+/// A negative one means packed.
+std::optional<i64> stride_of(std::string_view word) {
+  if (word.starts_with('-') && parse_count(word.substr(1)) > 0) return std::nullopt;
+  return parse_count(word);
+}
+
+void read_gemm(Words words, Reading& reading) {
+  const bool batched = words[0] == "batched_gemm", universal = words[0] == "gemm_universal";
+  require_count(words, batched ? 16 : universal ? 13 : 12, batched || universal ? 16 : 14);
+  const auto [a, b, c] = types_of(words[0], words[1], reading);
+  const auto layout = look_up<int>("layout", words[2], {{"0", 0}, {"1", 1}, {"2", 2}, {"3", 3}});
+  Product product{.m = parse_count(words[7]),
+                  .n = parse_count(words[8]),
+                  .k = parse_count(words[9]),
+                  .a = {a, layout / 2 == 1, stride_of(words[10])},
+                  .b = {b, layout % 2 == 1, stride_of(words[11])},
+                  .d = {c, false, stride_of(words[12])}};
+  if (batched) {
+    product.a.batch_stride = stride_of(words[13]);
+    product.b.batch_stride = stride_of(words[14]);
+    product.d.batch_stride = stride_of(words[15]);
+    product.batch = parse_count(words[16]);
+  }
+  if (universal && product.m % 8 == 0 && product.n % 8 != 0)
+    reading.notes.insert("gemm_universal would exchange M and N here; they are run as written");
+  add_product(product, reading);
+}
+
+void read_conv(Words words, Reading& reading) {
+  // The number of arguments tells the rank, and whether an index type follows the layout.
+  const std::size_t count = words.size() - 1, rank = count < 17 ? 0 : (count - 11) / 6;
+  if (rank < 1 || rank > 3 || count > 12 + 6 * rank ||
+      parse_size(words[count - 6 * rank - 4]) != static_cast<int>(rank))
+    throw Error(
+        fmt::format("{} has {} arguments here, but takes 12 and 6 for each axis", words[0], count));
+  std::vector<int> sizes;
+  for (const std::string& word : words.last(4 + 6 * rank)) sizes.push_back(parse_size(word));
+  const auto axes = [&](std::size_t index) {
+    const auto values = std::span(sizes).subspan(4 + index * rank, rank);
+    return std::vector(values.begin(), values.end());
+  };
+  const int groups = sizes[0];
+  const auto total = [&](i64 of_group) { return parse_size(std::to_string(groups * of_group)); };
+  const Types types = types_of(words[0], words[1], reading);
+  ConvRequest request{.input = axes(1),
+                      .filter = axes(0),
+                      .pad = axes(4),
+                      .pad_after = axes(5),
+                      .stride = axes(2),
+                      .dilation = axes(3),
+                      .dtype = types[0],
+                      .out_dtype = types[2]};
+  request.layout = look_up<const char*>(
+      "layout", words[2], {{"0", "nhwc"}, {"1", "nhwc"}, {"2", "nchw"}, {"3", "nchw"}});
+  if (words[2] == "0" && groups > 1) throw Error("GNHWC has the groups outermost: use layout 1");
+  if (words[2] == "2" && sizes[3] > 1 && std::ranges::max(request.filter) > 1)
+    throw Error("layout 2 has channels last in the filter alone: use layout 1 or 3");
+  request.input.insert(request.input.begin(), {sizes[1], total(sizes[3])});
+  request.filter.insert(request.filter.begin(), total(sizes[2]));
+  request.options.groups = groups;
+  reading.add(request);
+}
+
+}  // namespace
+
+void read_ck_profiler(const Invocation& call, Reading& reading) {
+  const auto read = look_up<void (*)(Words, Reading&)>("operation", call.words[0],
+                                                       {{"gemm", read_gemm},
+                                                        {"gemm_universal", read_gemm},
+                                                        {"batched_gemm", read_gemm},
+                                                        {"grouped_conv_fwd", read_conv}});
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < call.words.size(); ++i) {
+    const std::string& word = call.words[i];
+    if (word == "--instance") {
+      ++i;
+    } else if (word != "--list-instances" && word != "--raw-invocation") {
+      words.push_back(word);
+    }
+  }
+  read(words, reading);
+}
+
+}  // namespace heddle::profiler::replay
