@@ -24,7 +24,7 @@ class EmulatedKernel final : public LoadedKernel {
     // A private copy, which no other process can change after its checksum was checked.
     const ScratchFolder folder;
     folder.write("kernel.so", binary_of(source, target).code);
-    const SharedLibrary library(folder.path_of("kernel.so"));
+    const SharedLibrary library(folder.path_of("kernel.so"), SharedLibrary::Binding::at_once);
     library.find<void(const void*)>("heddle_attach")(emulator::interface());
     entry_ = library.find<void(const void*)>(source.name.c_str());
   }

@@ -58,12 +58,7 @@ class GpuDevice : public Device {
     });
   }
 
-  void* allocate(std::size_t bytes) final {
-    const BesideCapture scope(context_);
-    Pointer memory{};
-    api().allocate(&memory, std::max<std::size_t>(bytes, 1));
-    return reinterpret_cast<void*>(memory);
-  }
+  void* allocate(std::size_t bytes) final { return allocate_with(api().allocate, bytes); }
 
   void release(void* memory) noexcept final {
     const BesideCapture scope(context_);
@@ -71,10 +66,10 @@ class GpuDevice : public Device {
   }
 
   void* allocate_on(std::size_t bytes, Stream stream) final {
-    const BesideCapture scope(context_);
-    Pointer memory{};
-    api().allocate_from_pool(&memory, std::max<std::size_t>(bytes, 1), pool(), native(stream));
-    return reinterpret_cast<void*>(memory);
+    const auto from_pool = [&](Pointer* memory, std::size_t size) {
+      api().allocate_from_pool(memory, size, pool(), native(stream));
+    };
+    return allocate_with(from_pool, bytes);
   }
 
   void release_on(void* memory, Stream stream) noexcept final {
@@ -180,6 +175,18 @@ class GpuDevice : public Device {
     return reinterpret_cast<Pointer>(const_cast<void*>(address));
   }
   static Api::Stream native(Stream stream) { return static_cast<Api::Stream>(stream); }
+
+  void* allocate_with(const auto& call, std::size_t bytes) {
+    const BesideCapture scope(context_);
+    Pointer memory{};
+    try {
+      call(&memory, std::max<std::size_t>(bytes, 1));
+    } catch (const Error& error) {
+      throw Error("cannot allocate " + std::to_string(bytes) + " bytes on " + info_.name + ": " +
+                  error.what());
+    }
+    return reinterpret_cast<void*>(memory);
+  }
 
   static Event make_event() {
     typename Api::Event event = nullptr;

@@ -12,7 +12,6 @@
 
 #include "build_config.hpp"
 #include "compiler/disk_cache.hpp"
-#include "compiler/headers.hpp"
 #include "compiler/toolchain.hpp"
 #include "system/environment.hpp"
 #include "system/once_map.hpp"
@@ -29,7 +28,7 @@ Toolchain toolchain_for(const TargetName& target) {
 #if HEDDLE_WITH_HIP
   if (!nvidia) return hip_toolchain(target);
 #endif
-  throw Error("cannot compile for " + target.architecture + ": heddle was built without " +
+  throw Error(std::string("heddle was built without ") +
               (nvidia ? "the CUDA toolkit" : "ROCm or the toolchain of scripts/amd-toolchain"));
 }
 
@@ -51,13 +50,6 @@ std::string full_text(const KernelSource& source, const TargetName& target) {
          ", Kernel)\n";
 }
 
-/// All that the code depends on.
-std::string cache_key(const Toolchain& toolchain, const std::string& text) {
-  std::string key = toolchain.version + '\n' + embedded_headers_digest() + '\n';
-  for (const std::string& option : toolchain.options) key.append(option).append("\n");
-  return key + text;
-}
-
 /// Held by every compilation in this process, so that none holds the compiler's own locks at a
 /// fork.
 std::shared_mutex& fork_guard() {
@@ -72,13 +64,12 @@ std::optional<DiskCache> disk_cache() {
 
 Binary find_or_compile(const Toolchain& toolchain, const std::string& text,
                        const std::string& key) {
+  const auto compile = [&] {
+    const std::shared_lock lock(fork_guard());
+    return toolchain.compile(text, toolchain.options);
+  };
   const std::optional<DiskCache> cache = disk_cache();
-  if (std::optional<Binary> found = cache ? cache->find(key) : std::nullopt)
-    return *std::move(found);
-  const std::shared_lock lock(fork_guard());
-  Binary binary = toolchain.compile(text, toolchain.options);
-  if (cache) cache->store(key, binary);
-  return binary;
+  return cache ? cache->find_or_make(key, compile) : compile();
 }
 
 std::vector<std::byte> bytes_of(const std::string& code) {
@@ -91,9 +82,9 @@ std::vector<std::byte> bytes_of(const std::string& code) {
 const Binary& binary_of(const KernelSource& source, const TargetName& target) {
   static auto& binaries = *new OnceMap<Binary>;  // never destroyed: loaded modules may refer to it
   const std::string text = full_text(source, target);
-  const Toolchain toolchain = toolchain_for(target);
-  const std::string key = cache_key(toolchain, text);
   try {
+    const Toolchain toolchain = toolchain_for(target);
+    const std::string key = cache_key(toolchain, text);
     return binaries.get(key, [&] { return find_or_compile(toolchain, text, key); });
   } catch (const Error& error) {
     throw Error("cannot compile " + source.name + " for " + to_string(target) + ": " +
@@ -111,10 +102,10 @@ void compile_in_child(const KernelSource& source, const TargetName& target) {
   std::unique_lock lock(fork_guard());
   const pid_t child = fork();
   if (child == 0) {
-    constexpr unsigned patience_s = 120;
+    constexpr unsigned patience_s = 180;
     alarm(patience_s);
     try {
-      cache->store(key, toolchain.compile(text, toolchain.options));
+      cache->find_or_make(key, [&] { return toolchain.compile(text, toolchain.options); });
     } catch (...) {
       _exit(1);
     }

@@ -12,6 +12,8 @@
 #include <map>
 #include <memory>
 
+#include "system/file_lock.hpp"
+
 namespace heddle {
 namespace {
 
@@ -73,11 +75,14 @@ std::optional<Binary> DiskCache::find(std::string_view key) const {
   return deserialize(key, entry);
 }
 
-void DiskCache::store(std::string_view key, const Binary& binary) const {
+void DiskCache::make_folder() const {
   std::error_code ignored;
   fs::create_directories(folder_.parent_path(), ignored);
   mkdir(folder_.c_str(), S_IRWXU);
+}
 
+void DiskCache::store(std::string_view key, const Binary& binary) const {
+  make_folder();
   // A draft has the entries' extension, so that one left by a killed process is trimmed in time.
   std::string draft = (folder_ / "draft-XXXXXX").concat(extension);
   const int file = mkostemps(draft.data(), extension.size(), O_CLOEXEC);
@@ -88,6 +93,23 @@ void DiskCache::store(std::string_view key, const Binary& binary) const {
     unlink(draft.c_str());
   }
   trim();
+}
+
+Binary DiskCache::find_or_make(std::string_view key, const std::function<Binary()>& make) const {
+  if (std::optional<Binary> found = find(key)) return *std::move(found);
+  make_folder();
+  std::optional<FileLock> lock;
+  try {
+    lock.emplace(folder_ / "locks", std::hash<std::string_view>{}(key));
+    // If the wait brings no entry, the source is wrong or the disk is full: all go on side by side.
+    if (!lock->take({}) && lock->take(std::chrono::minutes(1))) lock->release();
+  } catch (const Error&) {
+    lock.reset();  // it only saves time
+  }
+  if (std::optional<Binary> found = find(key)) return *std::move(found);
+  Binary binary = make();
+  store(key, binary);
+  return binary;
 }
 
 void DiskCache::trim() const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -20,8 +21,12 @@ class DiskCache {
   std::optional<Binary> find(std::string_view key) const;
   /// Makes room by removing the entries that were used longest ago.
   void store(std::string_view key, const Binary& binary) const;
+  /// Of the processes that miss one key at the same time, one calls `make` and the others wait for
+  /// its entry. Raises only what `make` raises.
+  Binary find_or_make(std::string_view key, const std::function<Binary()>& make) const;
 
  private:
+  void make_folder() const;
   std::filesystem::path path_of(std::string_view key) const;
   void trim() const;
 

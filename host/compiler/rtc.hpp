@@ -1,7 +1,6 @@
 // NVRTC and hipRTC, whose interfaces differ in their names alone.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -13,14 +12,6 @@
 #include "system/shared_library.hpp"
 
 namespace heddle {
-
-/// Tells releases of a library apart by its file's name and size. Loading it to ask would take
-/// longer than finding a kernel in the cache does.
-inline std::string version_of_library(const char* configured_path) {
-  std::filesystem::path file = locate(configured_path);
-  if (!file.is_absolute()) file = SharedLibrary(file).file();
-  return file.filename().string() + " " + std::to_string(std::filesystem::file_size(file));
-}
 
 /// One source, compiled with the embedded headers. `Api` holds the library's functions.
 template <class Api>

@@ -26,6 +26,12 @@ Toolchain emulator_toolchain();
 Toolchain cuda_toolchain(const TargetName& target);
 Toolchain hip_toolchain(const TargetName& target);
 
+/// All that the code of a full source text depends on.
+std::string cache_key(const Toolchain& toolchain, const std::string& text);
+
+/// Tells releases of a library apart by its file. Loading it to ask would take longer than finding
+/// a kernel in the cache does.
+std::string version_of_library(const std::string& configured_path);
 /// What a compiler with g++'s command line says of its version and machine.
 std::string version_of_program(const std::string& program);
 /// Compiles with such a program, and with the embedded headers.

@@ -7,6 +7,9 @@
 
 namespace heddle {
 
+/// Raises "cannot ACTION: " and what the system's error code means.
+[[noreturn]] void fail_to(const std::string& action, int code);
+
 std::string read_file(const std::string& path);
 /// Makes the folders on the way too.
 void write_file(const std::string& path, std::string_view content);
@@ -22,6 +25,9 @@ class ScratchFolder {
   ~ScratchFolder();
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  /// Removes the user's folders that killed processes left more than a day ago.
+  static void remove_abandoned();
 
   std::string path_of(std::string_view name) const;
   /// `name` may have folders in it.

@@ -11,10 +11,11 @@ namespace heddle {
 template <class Value>
 class OnceMap {
  public:
-  /// If `make` raises, the next call for the key tries again.
+  /// If `make` raises, nothing is kept, and the next call for the key tries again.
   template <class Make>
   const Value& get(const std::string& key, const Make& make) {
-    Slot& slot = find(key);
+    const Visit visit(*this, key);
+    Slot& slot = visit.place->second;
     const std::scoped_lock lock(slot.mutex);
     if (!slot.value) slot.value.emplace(make());
     return *slot.value;
@@ -24,12 +25,24 @@ class OnceMap {
   struct Slot {
     std::mutex mutex;
     std::optional<Value> value;
+    int visitors = 0;
   };
 
-  Slot& find(const std::string& key) {
-    const std::scoped_lock lock(mutex_);
-    return slots_[key];
-  }
+  /// The last to leave a slot that has no value removes it.
+  struct Visit {
+    Visit(OnceMap& visited, const std::string& key) : map(visited) {
+      const std::scoped_lock lock(map.mutex_);
+      place = map.slots_.try_emplace(key).first;
+      ++place->second.visitors;
+    }
+    ~Visit() {
+      const std::scoped_lock lock(map.mutex_);
+      if (--place->second.visitors == 0 && !place->second.value) map.slots_.erase(place);
+    }
+
+    OnceMap& map;
+    std::map<std::string, Slot>::iterator place;
+  };
 
   std::mutex mutex_;
   std::map<std::string, Slot> slots_;

@@ -7,8 +7,9 @@
 
 namespace heddle {
 
-SharedLibrary::SharedLibrary(const std::string& file)
-    : handle_(dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(const std::string& file, Binding binding)
+    : handle_(
+          dlopen(file.c_str(), (binding == Binding::lazy ? RTLD_LAZY : RTLD_NOW) | RTLD_LOCAL)) {
   if (handle_ == nullptr) throw Error(dlerror());
 }
 

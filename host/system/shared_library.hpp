@@ -8,8 +8,11 @@ namespace heddle {
 /// A library loaded at run time. It stays loaded until the process ends.
 class SharedLibrary {
  public:
+  /// A function that the library calls and nothing defines ends the process if it is bound lazily.
+  enum class Binding { lazy, at_once };
+
   /// Raises an Error with the loader's message.
-  explicit SharedLibrary(const std::string& file);
+  explicit SharedLibrary(const std::string& file, Binding binding = Binding::lazy);
 
   template <class Function>
   Function* find(const char* name) const {

@@ -1,12 +1,15 @@
 #include <atomic>
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <latch>
 #include <thread>
 #include <vector>
 
 #include "compiler/disk_cache.hpp"
 #include "support/helpers.hpp"
+#include "support/processes.hpp"
+#include "system/file_lock.hpp"
 #include "system/files.hpp"
 #include "system/once_map.hpp"
 
@@ -27,9 +30,12 @@ class Cache : public testing::Test {
   static std::string code_in(const DiskCache& cache, std::string_view key) {
     return cache.find(key).value_or(Binary{"missing", ""}).code;
   }
+  std::string code_or_made(std::string_view key, const std::string& code) const {
+    return cache.find_or_make(key, [&] { return Binary{code, ""}; }).code;
+  }
 
   const ScratchFolder scratch;
-  const fs::path folder = scratch.path_of("new/kernels");
+  const fs::path folder = scratch.path_of(awkward_name + "/kernels");
   const DiskCache cache{folder};
   const Binary binary{std::string("co\0de", 5), "log"};
 };
@@ -76,11 +82,92 @@ TEST_F(Cache, IsPrivate) {
 }
 
 TEST_F(Cache, ServesFromAReadOnlyFolder) {
-  cache.store("key", binary);
-  fs::permissions(folder, fs::perms::owner_write, fs::perm_options::remove);
-  cache.store("other", binary);
-  EXPECT_TRUE(cache.find("key"));
+  EXPECT_EQ(as_plain_user(scratch,
+                          [&] {
+                            cache.store("key", binary);
+                            fs::permissions(folder, fs::perms::owner_write,
+                                            fs::perm_options::remove);
+                            EXPECT_EQ(code_or_made("key", "again"), binary.code);
+                            EXPECT_EQ(code_or_made("other", "made"), "made");
+                            EXPECT_EQ(entries().size(), 1U);
+                          }),
+            0);
   fs::permissions(folder, fs::perms::owner_all);
+}
+
+TEST_F(Cache, KeepsNothingOfAWriteToAFullDisk) {
+  cache.store("key", binary);
+  const std::string large(100'000, 'x');
+  EXPECT_EQ(in_child([&] {
+              const FileSizeLimit full(50'000);
+              cache.store("key", {large, ""});
+              EXPECT_EQ(entries().size(), 1U);
+              EXPECT_TRUE(code_or_made("other", large) == large);
+            }),
+            0);
+  EXPECT_EQ(code_in(cache, "key"), binary.code);
+  EXPECT_FALSE(cache.find("other"));
+}
+
+TEST_F(Cache, SurvivesAKillDuringAWriteAndCountsWhatThatLeft) {
+  cache.store("key", binary);
+  EXPECT_EQ(in_child([&] {
+              const FileSizeLimit fatal(0, FileSizeLimit::kills);
+              cache.store("key", {"newer", ""});
+            }),
+            SIGKILL);
+  EXPECT_EQ(code_in(cache, "key"), binary.code);
+  ASSERT_EQ(entries().size(), 2U);
+  for (const fs::path& path : entries()) {
+    fs::resize_file(path, 1000);
+    fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(1));
+  }
+  DiskCache(folder, 1000).store("new", binary);
+  EXPECT_EQ(entries().size(), 1U);
+  EXPECT_TRUE(cache.find("new"));
+}
+
+TEST_F(Cache, SixteenProcessesMakeEachEntryOnce) {
+  const std::string tally = scratch.path_of("tally");
+  expect_of_processes(16, [&](int process) {
+    const std::string key(1, static_cast<char>('a' + process % 2));
+    const auto make = [&] {
+      std::ofstream(tally, std::ios::app) << key;
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      return Binary{key, ""};
+    };
+    EXPECT_EQ(cache.find_or_make(key, make).code, key);
+  });
+  EXPECT_THAT(read_file(tally), testing::UnorderedElementsAre('a', 'b'));
+}
+
+TEST_F(Cache, MakesAnEntryWhileAnotherIsBeingMadeAndAfterAFailure) {
+  const auto fail = [&]() -> Binary {
+    EXPECT_EQ(code_or_made("other", "made"), "made");
+    throw Error("wrong source");
+  };
+  EXPECT_THAT([&] { cache.find_or_make("key", fail); }, raises("wrong source"));
+  EXPECT_EQ(code_or_made("key", "mended"), "mended");
+}
+
+TEST(FileLock, EndsWithItsProcessOrItsObjectAndIsNotWaitedForEver) {
+  const ScratchFolder scratch;
+  const std::string path = scratch.path_of("locks");
+  EXPECT_EQ(in_child([&] {
+              const FileLock lock(path);
+              if (lock.take({})) raise(SIGKILL);
+            }),
+            SIGKILL);
+
+  std::optional<FileLock> held(path);
+  ASSERT_TRUE(held->take({}));
+  EXPECT_FALSE(FileLock(path).take(std::chrono::milliseconds(10)));
+  EXPECT_TRUE(FileLock(path, 1).take({}));
+  const pid_t worker = start_child(pause);
+  held.reset();
+  EXPECT_TRUE(FileLock(path).take({}));
+  kill(worker, SIGKILL);
+  EXPECT_EQ(status_of(worker), SIGKILL);
 }
 
 TEST_F(Cache, DropsTheEntriesUsedLongestAgoAndNothingElse) {

@@ -1,10 +1,14 @@
 #include "heddle/compiler.hpp"
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 
+#include "compiler/headers.hpp"
+#include "compiler/toolchain.hpp"
 #include "host/sample_kernel.hpp"
 #include "support/helpers.hpp"
+#include "support/processes.hpp"
 #include "system/files.hpp"
 
 namespace heddle::test {
@@ -12,6 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
+
+std::vector<fs::path> cache_entries() {
+  std::vector<fs::path> entries(fs::directory_iterator(cache_directory() / "kernels"), {});
+  std::erase_if(entries, [](const fs::path& path) { return path.extension() != ".kernel"; });
+  return entries;
+}
 
 TEST(CacheDirectory, FollowsTheEnvironment) {
   const auto with = [](const char* named, const char* xdg, const char* home) {
@@ -39,19 +49,19 @@ TEST(Compile, WorksWithoutAUsableCacheFolder) {
 
 TEST(Compile, FillsTheCacheWithOneEntryForEachTarget) {
   const ScratchFolder scratch;
-  const ScopedVariable named("HEDDLE_CACHE_DIR", scratch.path_of("a folder; $(name)").c_str());
+  const ScopedVariable named("HEDDLE_CACHE_DIR", scratch.path_of(awkward_name).c_str());
   for (const char* target : {"emu:sm_80", "emu:gfx942", "emu:sm_80"}) {
     const CompiledKernel kernel = compile(sample_kernel("value + 200"), parse_target(target));
     EXPECT_THAT(kernel.source, HasSubstr("HEDDLE_ENTRY(sample, Kernel)"));
   }
-  EXPECT_EQ(std::distance(fs::directory_iterator(cache_directory() / "kernels"), {}), 2);
+  EXPECT_EQ(cache_entries().size(), 2U);
 }
 
 /// Compiles in a child process, so that this one's memory does not hold the kernel. Returns the
 /// entry.
 fs::path cache_in_another_process(const KernelSource& source, const TargetName& target) {
   EXPECT_EXIT((compile(source, target), std::_Exit(0)), testing::ExitedWithCode(0), "");
-  return fs::directory_iterator(cache_directory() / "kernels")->path();
+  return cache_entries().at(0);
 }
 
 TEST(CompileDeathTest, ReusesAnEntryUnlessItIsDamaged) {
@@ -66,6 +76,77 @@ TEST(CompileDeathTest, ReusesAnEntryUnlessItIsDamaged) {
     EXPECT_FALSE(compile(source, target).code.empty());
     EXPECT_EQ(fs::equivalent(entry, scratch.path_of("before")), !damaged);
   }
+}
+
+TEST(Compile, BuildsAndLoadsInAnyTemporaryFolderAndClearsWhatKilledProcessesLeft) {
+  const ScratchFolder scratch;
+  const fs::path temporary = scratch.path_of(awkward_name);
+  const ScopedVariable first("TMPDIR", temporary.c_str()),
+      second("HEDDLE_CACHE_DIR", scratch.path_of("cache").c_str());
+  write_file(temporary / "heddle-source/notes.txt", "the user's own");
+  EXPECT_EQ(in_child([] {
+              const ScratchFolder abandoned;
+              abandoned.write("kernel.cpp", "");
+              raise(SIGKILL);
+            }),
+            SIGKILL);
+  for (const fs::path& path : fs::directory_iterator(temporary))
+    fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(25));
+
+  const ScratchFolder in_use;
+  device_for("emu:sm_80").load(sample_kernel("value + 400"));
+  EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(temporary), {}),
+              testing::UnorderedElementsAre(temporary / "heddle-source",
+                                            fs::path(in_use.path_of("")).parent_path()));
+}
+
+TEST(Compile, NamesAFullOrMissingTemporaryFolderAndRecovers) {
+  const ScratchFolder scratch;
+  const ScopedVariable named("HEDDLE_CACHE_DIR", scratch.path_of("cache").c_str());
+  const auto load = [] { device_for("emu:sm_80").load(sample_kernel("value + 500")); };
+  EXPECT_EQ(in_child([&] {
+              {
+                const ScopedVariable missing("TMPDIR", scratch.path_of("missing").c_str());
+                EXPECT_THAT(load, raises("TMPDIR"));
+              }
+              const auto load_on_a_full_disk = [&] {
+                const FileSizeLimit full(4096);
+                load();
+              };
+              EXPECT_THAT(load_on_a_full_disk, raises("File too large"));
+              compile(sample_kernel("value + 500"), parse_target("emu:sm_80"));
+              EXPECT_THAT(load_on_a_full_disk, raises("File too large"));
+              load();
+            }),
+            0);
+}
+
+TEST(Toolchain, KeysChangeWithTheCompilerItsOptionsAndTheHeaders) {
+  const std::string key = cache_key({"12.1", {"-O1"}, nullptr}, "text");
+  EXPECT_NE(key, cache_key({"12.2", {"-O1"}, nullptr}, "text"));
+  EXPECT_NE(key, cache_key({"12.1", {"-O2"}, nullptr}, "text"));
+  EXPECT_THAT(key, HasSubstr(embedded_headers_digest()));
+}
+
+TEST(Toolchain, TellsALibrarysPatchOfTheSameNameAndSize) {
+  const ScratchFolder scratch;
+  const auto version_of = [&](const std::string& name, const char* content) {
+    scratch.write(name, content);
+    return version_of_library(scratch.path_of(name));
+  };
+  const std::string first = version_of("librtc.so.1", "build 1");
+  EXPECT_NE(version_of("librtc.so.1", "build 2"), first);
+  EXPECT_EQ(version_of("moved/librtc.so.1", "build 1"), first);
+}
+
+TEST(Toolchain, SaysThatACompilerIsMissingOrWasKilled) {
+  const ScratchFolder scratch;
+  const std::string path = scratch.path_of(awkward_name);
+  EXPECT_THAT([&] { version_of_library(path); }, raises("compiler " + path + " is missing"));
+  EXPECT_THAT([&] { version_of_program(path); }, raises("cannot start " + path + ": No such"));
+  write_file(path, "#!/bin/sh\nkill -9 $$\n");
+  fs::permissions(path, fs::perms::owner_all);
+  EXPECT_THAT([&] { compile_with_program(path, "", {}); }, raises("ended by a signal"));
 }
 
 TEST(Compile, RefusesWhatIsNoKernelSource) {

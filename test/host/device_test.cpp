@@ -133,6 +133,18 @@ TEST_P(AnyDevice, ServesANewThreadTheSameKernel) {
 
 TEST_P(AnyDevice, SurvivesACompileError) {
   EXPECT_THAT([&] { launch("misspelt", buffer.data()); }, raises("misspelt"));
+  KernelSource unfinished = sample_kernel("never_defined(value)");
+  unfinished.text.insert(unfinished.text.find("struct"), "HEDDLE_DEVICE int never_defined(int);\n");
+  EXPECT_THAT([&] { device->load(unfinished); }, raises("never_defined"));
+  launch("value + 1", buffer.data());
+  EXPECT_EQ(result(), counting_from(1));
+}
+
+TEST_P(AnyDevice, SurvivesRunningOutOfMemory) {
+  constexpr std::size_t petabyte = 1'000'000'000'000'000;
+  const auto refusal = raises("cannot allocate 1000000000000000 bytes");
+  EXPECT_THAT([&] { device->allocate(petabyte); }, refusal);
+  EXPECT_THAT([&] { device->allocate_on(petabyte, stream); }, refusal);
   launch("value + 1", buffer.data());
   EXPECT_EQ(result(), counting_from(1));
 }
