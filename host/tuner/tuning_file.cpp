@@ -1,7 +1,7 @@
 #include "tuner/tuning_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,12 +11,13 @@
 #include <memory>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <system_error>
 #include <tuple>
 
 #include "heddle/compiler.hpp"
 #include "heddle/tuner.hpp"
 #include "system/environment.hpp"
+#include "system/file_lock.hpp"
+#include "system/files.hpp"
 #include "types/slots.hpp"
 
 namespace heddle {
@@ -58,26 +59,23 @@ std::string key_of(const DeviceInfo& device) {
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 void require(bool succeeded, std::string_view action, const fs::path& path) {
-  if (succeeded) return;
-  throw Error(fmt::format("cannot {} {}: {}", action, path.string(),
-                          std::generic_category().message(errno)));
+  const int code = errno;
+  if (!succeeded) fail_to(fmt::format("{} {}", action, path.string()), code);
 }
 
-File open(const fs::path& path, const char* mode) {
-  File file(std::fopen(path.c_str(), mode), std::fclose);
-  require(file != nullptr, "open", path);
-  return file;
+[[noreturn]] void refuse(const fs::path& path) {
+  throw Error(fmt::format("{} is not a tuning file of version {}, and is left as it is",
+                          path.string(), format_version));
 }
 
 json read_document(const fs::path& path) {
-  if (!fs::exists(path) || fs::file_size(path) == 0) {
-    return {{"version", format_version}, {"entries", json::array()}};
-  }
-  json document = json::parse(open(path, "re").get(), nullptr, /*allow_exceptions=*/false);
-  if (!document.is_object() || document["version"] != format_version ||
-      !document["entries"].is_array()) {
-    throw Error(fmt::format("{} is not a tuning file of version {}, and is left as it is",
-                            path.string(), format_version));
+  const std::string text = fs::exists(path) ? read_file(path) : "";
+  if (text.empty()) return {{"version", format_version}, {"entries", json::array()}};
+  json document = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  // The parser takes a null character for the end, and what follows it would be lost.
+  if (text.find('\0') != std::string::npos || !document.is_object() ||
+      document["version"] != format_version || !document["entries"].is_array()) {
+    refuse(path);
   }
   return document;
 }
@@ -85,12 +83,19 @@ json read_document(const fs::path& path) {
 /// Readers take no lock, so they must see the old file or the new one.
 void replace(const fs::path& path, const std::string& text) {
   const fs::path draft = path.string() + ".new";
-  const File file = open(draft, "we");
-  require(std::fputs(text.c_str(), file.get()) >= 0 && std::fflush(file.get()) == 0 &&
-              fsync(fileno(file.get())) == 0,
-          "write", draft);
-  if (fs::exists(path)) fs::permissions(draft, fs::status(path).permissions());
-  fs::rename(draft, path);
+  fs::remove(draft);  // of a process that was killed
+  try {
+    const File file(std::fopen(draft.c_str(), "wxe"), std::fclose);
+    require(file != nullptr, "write", draft);
+    if (fs::exists(path)) fs::permissions(draft, fs::status(path).permissions());
+    require(std::fputs(text.c_str(), file.get()) >= 0 && std::fflush(file.get()) == 0 &&
+                fsync(fileno(file.get())) == 0,
+            "write", draft);
+    fs::rename(draft, path);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
 std::string text_at(const json& entry, const char* name) {
@@ -124,9 +129,15 @@ std::map<Key, std::string> read_choices(const fs::path& path) {
 }
 
 void merge(const fs::path& path, const Key& key, const std::string& choice) {
+  // A rename would replace a read-only file too, or a link to a disk that is not mounted.
+  if (const fs::file_status status = fs::symlink_status(path); fs::exists(status)) {
+    if (!fs::is_regular_file(status)) refuse(path);
+    require(faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0, "write", path);
+  }
   fs::create_directories(path.parent_path());
-  const File lock = open(path.string() + ".lock", "ae");
-  require(flock(fileno(lock.get()), LOCK_EX) == 0, "lock", path);
+  const FileLock lock(path.string() + ".lock");
+  if (!lock.take(std::chrono::minutes(1)))
+    throw Error(fmt::format("another process has held {}.lock for a minute", path.string()));
 
   json document = read_document(path);
   json entries = json::array();
@@ -147,7 +158,7 @@ fs::path tuning_file() {
   const std::string name = fmt::format("heddle/tuning-v{}.json", format_version);
   if (const fs::path data = environment("XDG_DATA_HOME"); data.is_absolute()) return data / name;
   const fs::path home = environment("HOME");
-  return home.empty() ? home : home / ".local/share" / name;
+  return home.is_absolute() ? home / ".local/share" / name : fs::path();
 }
 
 std::optional<std::string> tuned_choice(const GemmProblem& problem, const DeviceInfo& device) {
@@ -156,8 +167,8 @@ std::optional<std::string> tuned_choice(const GemmProblem& problem, const Device
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
 
   // The file is parsed again only when it has changed.
-  const auto stamp = std::tuple(path, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                                status.st_mtim.tv_nsec);
+  const auto stamp = std::tuple(path, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                                status.st_ctim.tv_nsec);
   static std::mutex mutex;
   static std::remove_const_t<decltype(stamp)> parsed_stamp;
   static std::map<Key, std::string> choices;

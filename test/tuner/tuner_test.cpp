@@ -1,12 +1,10 @@
 #include "heddle/tuner.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "heddle/compiler.hpp"
 #include "support/helpers.hpp"
+#include "support/processes.hpp"
 #include "system/files.hpp"
 #include "tuner/kernel_set.hpp"
 #include "tuner/tuning_file.hpp"
@@ -14,6 +12,7 @@
 namespace heddle::test {
 namespace {
 
+namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 GemmProblem problem_of(std::int64_t m, std::int64_t n = 24, std::int64_t k = 32) {
@@ -30,7 +29,7 @@ class Tuning : public testing::Test {
   }
 
   const ScratchFolder folder;
-  const std::string path = folder.path_of("new folder/tuning.json");
+  const std::string path = folder.path_of(awkward_name + "/tuning.json");
   const ScopedVariable variable{"HEDDLE_TUNING_FILE", path.c_str()};
   const DeviceInfo card = typical_device(parse_target("sm_90a"));
 };
@@ -66,9 +65,10 @@ TEST_F(Tuning, EntriesOfOtherVersionsAreIgnoredAndKept) {
 }
 
 TEST_F(Tuning, AFileThatCannotBeReadIsLeftAlone) {
-  for (const std::string text :
-       {R"({"version": 1, "entries": [)", R"({"version": 2, "entries": []})",
-        R"({"version": 1, "entries": 3})", "[]", "notes\xff"}) {
+  for (const std::string& text : std::vector<std::string>{
+           R"({"version": 1, "entries": [)", R"({"version": 2, "entries": []})",
+           R"({"version": 1, "entries": 3})", "[]", "notes\xff",
+           R"({"version": 1, "entries": []})" + std::string("\0more", 5)}) {
     write_file(path, text);
     EXPECT_EQ(tuned_choice(problem_of(8), card), std::nullopt);
     EXPECT_THAT([&] { save_tuned_choice(problem_of(8), card, "new"); }, raises("left as it is"));
@@ -76,18 +76,75 @@ TEST_F(Tuning, AFileThatCannotBeReadIsLeftAlone) {
   }
 }
 
-TEST_F(Tuning, ProcessesLoseNoneOfEachOthersEntries) {
-  constexpr int processes = 4, entries = 40;
-  std::vector<pid_t> children;
-  for (int first = 0; first < processes; ++first) {
-    children.push_back(fork());
-    if (children.back() != 0) continue;
+TEST_F(Tuning, ReadsAFileAsAnEditorSavesIt) {
+  save_tuned_choice(problem_of(8), card, "old");
+  edit("{\n", "\xEF\xBB\xBF{\r\n\r\n\t");
+  EXPECT_EQ(tuned_choice(problem_of(8), card), "old");
+  save_tuned_choice(problem_of(9), card, "new");
+  EXPECT_EQ(tuned_choice(problem_of(8), card), "old");
+}
+
+TEST_F(Tuning, FollowsALinkAndReplacesNothingButAFile) {
+  const std::string far = folder.path_of("not mounted/tuning.json");
+  fs::create_directories(path);
+  EXPECT_THAT([&] { save_tuned_choice(problem_of(8), card, "new"); }, raises("left as it is"));
+  EXPECT_FALSE(fs::exists(path + ".lock"));
+  fs::remove(path);
+  fs::create_symlink(far, path);
+  EXPECT_THAT([&] { save_tuned_choice(problem_of(8), card, "new"); }, raises("left as it is"));
+  write_file(far, "");
+  save_tuned_choice(problem_of(8), card, "new");
+  EXPECT_TRUE(fs::is_symlink(path));
+  EXPECT_THAT(read_file(far), HasSubstr("new"));
+}
+
+TEST_F(Tuning, RespectsPermissions) {
+  const auto save = [&] { save_tuned_choice(problem_of(8), card, "new"); };
+  const fs::path parent = fs::path(path).parent_path();
+  EXPECT_EQ(
+      as_plain_user(folder,
+                    [&] {
+                      save_tuned_choice(problem_of(8), card, "old");
+                      for (const fs::perms only : {fs::perms::owner_read, fs::perms::owner_write}) {
+                        fs::permissions(path, only);
+                        EXPECT_THAT(save, raises("Permission denied"));
+                      }
+                      const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
+                      fs::permissions(path, own);
+                      fs::permissions(parent, fs::perms::owner_write, fs::perm_options::remove);
+                      EXPECT_THAT(save, raises("Permission denied"));
+                      EXPECT_EQ(tuned_choice(problem_of(8), card), "old");
+                      fs::permissions(parent, fs::perms::owner_all);
+                      save();
+                      EXPECT_EQ(fs::status(path).permissions(), own);
+                    }),
+      0);
+}
+
+TEST_F(Tuning, SurvivesAFullDiskAndAKillDuringAWrite) {
+  save_tuned_choice(problem_of(8), card, "old");
+  const std::string before = read_file(path);
+  const auto save_within_the_old_size = [&](FileSizeLimit::Effect effect) {
+    const FileSizeLimit limit(before.size(), effect);
+    save_tuned_choice(problem_of(9), card, "new");
+  };
+  EXPECT_THAT([&] { save_within_the_old_size(FileSizeLimit::fails); }, raises("File too large"));
+  EXPECT_FALSE(fs::exists(path + ".new"));
+  EXPECT_EQ(in_child([&] { save_within_the_old_size(FileSizeLimit::kills); }), SIGKILL);
+  EXPECT_EQ(read_file(path), before);
+  save_tuned_choice(problem_of(9), card, "new");
+  EXPECT_EQ(tuned_choice(problem_of(9), card), "new");
+  EXPECT_FALSE(fs::exists(path + ".new"));
+}
+
+TEST_F(Tuning, SixteenProcessesLoseNoneOfEachOthersEntries) {
+  constexpr int processes = 16, entries = 48;
+  expect_of_processes(processes, [&](int first) {
     for (int m = first; m < entries; m += processes) {
       save_tuned_choice(problem_of(m), card, std::to_string(m));
+      EXPECT_EQ(tuned_choice(problem_of(first), card), std::to_string(first));
     }
-    _exit(0);
-  }
-  for (const pid_t child : children) EXPECT_EQ(waitpid(child, nullptr, 0), child);
+  });
   for (int m = 0; m < entries; ++m) EXPECT_EQ(tuned_choice(problem_of(m), card), std::to_string(m));
 }
 
@@ -95,6 +152,11 @@ TEST_F(Tuning, TheDefaultFileIsApartFromTheCache) {
   const ScopedVariable unnamed("HEDDLE_TUNING_FILE", nullptr), no_data("XDG_DATA_HOME", nullptr);
   const ScopedVariable home("HOME", "/home/a");
   EXPECT_EQ(tuning_file(), "/home/a/.local/share/heddle/tuning-v1.json");
+  for (const char* no_home : {"", "relative"}) {
+    const ScopedVariable other("HOME", no_home);
+    EXPECT_EQ(tuned_choice(problem_of(8), card), std::nullopt);
+    EXPECT_THAT([&] { save_tuned_choice(problem_of(8), card, "new"); }, raises("no home folder"));
+  }
 }
 
 TEST_F(Tuning, TriesCandidatesOnScratchMemoryAndSavesTheWinner) {
@@ -138,7 +200,7 @@ TEST_F(Tuning, AWinnerThatIsNotSavedIsStillReturned) {
   const TuneResult forced = tune(problem, {.limit = 2, .plan = {.choice = first}});
   EXPECT_EQ(forced.candidates.size(), 1U);
   EXPECT_EQ(forced.winner, first);
-  EXPECT_FALSE(std::filesystem::exists(path));
+  EXPECT_FALSE(fs::exists(path));
 
   write_file(path, "damaged");
   const TuneResult result = tune(problem, {.limit = 1});
