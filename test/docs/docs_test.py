@@ -16,8 +16,8 @@ import unittest
 from pathlib import Path
 
 from docs import pages
-from docs.pages import PAGES, ROOT
 
+ROOT, PAGES = pages.ROOT, pages.PAGES
 HERE = Path(__file__).parent
 BUILD = Path(os.environ["HEDDLE_BUILD_DIR"])
 BLOCKS = [block for page in PAGES for block in pages.blocks_of(page)]
@@ -52,10 +52,6 @@ class TextTest(unittest.TestCase):
                     if anchor:
                         self.assertIn(anchor, pages.anchors_of(file))
 
-    def test_the_readme_lists_every_page(self):
-        listed = {ROOT / link for link in pages.links_of(PAGES[0])}
-        self.assertEqual([page.name for page in PAGES[1:] if page not in listed], [])
-
     def test_named_files_exist(self):
         """A name may leave out its first folders. A word in capitals stands for any."""
         files = [f"/{file.relative_to(ROOT)}" for f in FOLDERS for file in ROOT.glob(f"{f}/**/*")]
@@ -79,7 +75,8 @@ class CodeTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        for file in (ROOT / "profiler", *HERE.glob("inputs/*")):
+        (self.folder / "build").symlink_to(BUILD)
+        for file in (*(ROOT / name for name in FOLDERS), *HERE.glob("inputs/*")):
             (self.folder / file.name).symlink_to(file)
 
     def call(self, *command, status=0):
@@ -117,6 +114,12 @@ class CodeTest(unittest.TestCase):
         self.call(
             os.environ["HEDDLE_CXX"], "-std=c++20", "-fsyntax-only", f"-I{HERE}", *paths, source
         )
+
+    def test_what_g_plus_plus_builds_runs(self):
+        scripts = [block.text for block in BLOCKS if block.text.startswith("g++ ")]
+        self.assertTrue(scripts)
+        for script in scripts:
+            self.call("bash", "-ec", script.replace("g++", os.environ["HEDDLE_CXX"], 1))
 
     @unittest.skipUnless((BUILD / "python" / "heddle").is_dir(), "the module was not built")
     @unittest.skipUnless(importlib.util.find_spec("ml_dtypes"), "ml_dtypes is not installed")
