@@ -1,6 +1,5 @@
 // A kernel of our own from heddle's block layer. It scores each query against each document by
 // its best match among the document's tokens: the row maxima of a product that is never stored.
-// Targets: all
 #include <algorithm>
 #include <cstdio>
 #include <vector>

@@ -198,8 +198,7 @@ struct GemmSkeleton {
 
   HEDDLE_DEVICE void finish_and_store(int wave, const Sums& sums, const Work& work) const {
     const Values values = finish(wave, sums, work);
-    HEDDLE_NO_UNROLL
-    for (int piece = 0; piece < Writer::pieces; ++piece) writer(wave).write(values, work, piece);
+    writer(wave).write(values, work);
   }
 };
 

@@ -115,6 +115,15 @@ HEDDLE_DEVICE float magnitude(float x) {
 #endif
 }
 
+/// One instruction, unlike `greater`. Of a number and a NaN it gives the number.
+HEDDLE_DEVICE float maximum(float x, float y) {
+#if defined(HEDDLE_CUDA)
+  return fmaxf(x, y);
+#else
+  return __builtin_fmaxf(x, y);
+#endif
+}
+
 // One instruction each, within two units in the last place. Subnormals may flush to zero.
 HEDDLE_DEVICE float exp2(float x);
 HEDDLE_DEVICE float reciprocal(float x);

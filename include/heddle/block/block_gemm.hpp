@@ -85,6 +85,12 @@ class BlockGemm {
       if constexpr (Pending == 0) pin(sums);
     }
   }
+  /// Waits for `sums`, while the `Later` multiplies that followed, into other sums, go on.
+  template <int Later>
+  HEDDLE_DEVICE static void wait_ahead_of(Sums& sums) {
+    wait<Later>(sums);
+    if constexpr (asynchronous) pin(sums);
+  }
 
   /// Each thread that wrote to the tiles calls this before the barrier that precedes `multiply`.
   HEDDLE_DEVICE static void publish_tiles() {
@@ -134,7 +140,8 @@ class BlockGemm {
   /// A coded `a` passes through registers, a few instructions' worth while the last few run.
   template <int Width, class A, class B>
   HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh, TileOrigin origin) {
-    constexpr int steps = Shape.k / Atom::k, ahead = plain<A> ? steps : power_of_two_in(steps, 4);
+    constexpr int steps = Shape.k / Atom::k,
+                  ahead = plain<A> || held<A> ? steps : power_of_two_in(steps, 4);
     const u64 right = describe_at<dim::N>(b, Sums::first_n(wave, 0));
     decltype(operand_a(wave, a, 0, 0)) left[steps][Sums::rows];
     pin(sums);

@@ -7,6 +7,18 @@
 
 namespace heddle {
 
+namespace detail {
+/// The bits of a lane's number, or of a value's, that choose its row.
+template <class Lanes>
+HEDDLE_FUNCTION constexpr int bits_along_m(int of_lane, int of_value, int count) {
+  int bits = 0;
+  for (int bit = 1; bit < count; bit *= 2) {
+    if (place_of<dim::M, Lanes>(bit * of_lane, bit * of_value) != 0) bits |= bit;
+  }
+  return bits;
+}
+}  // namespace detail
+
 /// Each wave holds `rows` x `columns` atoms. The waves take turns down the tile, as wgmma needs,
 /// and each has one stretch of columns, so that it stores whole cache lines.
 template <class T, class Atom, int TileM, int TileN, int WavesM, int WavesN>
@@ -17,6 +29,11 @@ struct Fragment {
   static constexpr int rows = TileM / WavesM / Atom::m;
   static constexpr int columns = TileN / WavesN / Atom::n;
   static constexpr int per_atom = values_of<Lanes>;
+  static constexpr int value_row = detail::bits_along_m<Lanes>(0, 1, per_atom),
+                       row_step = power_of_two_in(value_row, per_atom),
+                       rows_per_atom = value_row / row_step + 1;
+  /// A number for each row that a lane has values in.
+  using PerRow = Vec<float, rows * rows_per_atom>;
   template <class To>
   using As = Fragment<To, Atom, TileM, TileN, WavesM, WavesN>;
 
@@ -63,6 +80,11 @@ struct Fragment {
     return result;
   }
 
+  template <class To>
+  HEDDLE_DEVICE As<To> rounded() const {
+    return map<To>(0, [](auto value, int, int) { return value; });
+  }
+
   /// Calls `function(value, m, n)` for each of this lane's values.
   template <class Function>
   HEDDLE_DEVICE void for_each(int wave, Function function) const {
@@ -72,30 +94,58 @@ struct Fragment {
     });
   }
 
-  /// The fragment in which every value is the total of its row under `combine(x, y)`, which is
-  /// commutative and associative. The whole wave calls it.
+  /// Calls `function(value, row)` with a reference to each of this lane's values. `row` indexes a
+  /// `PerRow`, and means the same in all fragments whose atoms have one kind and height.
+  template <class Function>
+  HEDDLE_DEVICE void update(Function function) {
+    HEDDLE_UNROLL
+    for (int index = 0; index < rows * columns * per_atom; ++index) {
+      const int row = index / (columns * per_atom), i = index % (columns * per_atom);
+      function(values[row][i], row * rows_per_atom + (i & value_row) / row_step);
+    }
+  }
+
+  /// It costs next to nothing where all factors are 1.
+  HEDDLE_DEVICE void scale_rows(const PerRow& factors) {
+    bool changes = false;
+    HEDDLE_UNROLL
+    for (const float factor : factors.words) changes |= factor != 1;
+    if (changes) update([&](T& value, int row) { value *= factors[row]; });
+  }
+
+  /// Combines the `own` values of all lanes that share a row, by a commutative and associative
+  /// `combine(x, y)`. The whole wave calls it.
+  template <class Combine>
+  HEDDLE_DEVICE static PerRow across_rows(PerRow own, Combine combine) {
+    static_assert(WavesN == 1, "heddle: to reduce along rows, put all waves along M");
+    constexpr int lane_row = detail::bits_along_m<Lanes>(1, 0, wave_size);
+    HEDDLE_UNROLL
+    for (int bit = 1; bit < wave_size; bit *= 2) {
+      if ((bit & lane_row) != 0) continue;
+      HEDDLE_UNROLL
+      for (float& x : own.words)
+        x = combine(x, bit_cast<float>(arch::shuffle_xor(bit_cast<u32>(x), bit)));
+    }
+    return own;
+  }
+
+  /// The total of each row under `combine`.
+  template <class Combine>
+  HEDDLE_DEVICE PerRow row_totals(Combine combine) const {
+    PerRow totals{};
+    bool begun[PerRow::size] = {};
+    Fragment(*this).update([&](float value, int row) {
+      totals[row] = begun[row] ? combine(totals[row], value) : value;
+      begun[row] = true;
+    });
+    return across_rows(totals, combine);
+  }
+  /// The fragment in which every value is that of its row.
   template <class Combine>
   HEDDLE_DEVICE As<float> reduce_rows(Combine combine) const {
-    static_assert(WavesN == 1, "heddle: to reduce along rows, put all waves along M");
-    constexpr int value_row = bits_along_m(0, 1, per_atom),
-                  lane_row = bits_along_m(1, 0, wave_size);
-    As<float> result;
-    HEDDLE_UNROLL
-    for (int row = 0; row < rows; ++row) {
-      // Each total gathers in the first value of its row.
-      auto& totals = result.values[row];
-      HEDDLE_UNROLL
-      for (int i = 0; i < columns * per_atom; ++i) {
-        const auto value = static_cast<float>(values[row][i]);
-        totals[i & value_row] =
-            i == (i & value_row) ? value : combine(totals[i & value_row], value);
-      }
-      HEDDLE_UNROLL
-      for (int i = 0; i < columns * per_atom; ++i) {
-        totals[i] = i == (i & value_row) ? across_lanes<lane_row>(totals[i], combine)
-                                         : totals[i & value_row];
-      }
-    }
+    auto result = rounded<float>();
+    const PerRow totals = result.row_totals(combine);
+    result.update([&](float& value, int row) { value = totals[row]; });
     return result;
   }
 
@@ -108,26 +158,6 @@ struct Fragment {
       write_lanes<Lanes>(tile, at<dim::M, dim::N>(first_m(wave, row), first_n(wave, column)),
                          convert<typename TileType::Element>(atom(row, column)));
     }
-  }
-
- private:
-  /// The bits of a lane's number, or of a value's, that choose its row.
-  HEDDLE_FUNCTION static constexpr int bits_along_m(int of_lane, int of_value, int count) {
-    int bits = 0;
-    for (int bit = 1; bit < count; bit *= 2) {
-      if (place_of<dim::M, Lanes>(bit * of_lane, bit * of_value) != 0) bits |= bit;
-    }
-    return bits;
-  }
-
-  template <int KeptBits, class Combine>
-  HEDDLE_DEVICE static float across_lanes(float total, Combine combine) {
-    HEDDLE_UNROLL
-    for (int bit = 1; bit < wave_size; bit *= 2) {
-      if ((bit & KeptBits) != 0) continue;
-      total = combine(total, bit_cast<float>(arch::shuffle_xor(bit_cast<u32>(total), bit)));
-    }
-    return total;
   }
 };
 

@@ -70,6 +70,16 @@ template <int Stages>
 struct RingBarriers {
   nvidia::Mbarrier full[Stages];
   nvidia::Mbarrier empty[Stages];
+
+  /// By one thread, before a barrier of the cluster. So many `waves` release each stage.
+  HEDDLE_DEVICE void initialise(int waves) {
+    HEDDLE_UNROLL
+    for (int i = 0; i < Stages; ++i) {
+      nvidia::mbarrier_init(&full[i], 1);
+      nvidia::mbarrier_init(&empty[i], waves);
+    }
+    nvidia::mbarrier_init_fence();
+  }
 };
 
 /// For one thread that loads and `Waves` waves that multiply. The blocks of a cluster write to each
@@ -80,15 +90,7 @@ class BarrierRing {
   HEDDLE_DEVICE BarrierRing(Stage* stages, RingBarriers<Stages>& barriers, int blocks)
       : stages_(stages), barriers_(barriers), blocks_(blocks) {}
 
-  /// By one thread, before a barrier of the cluster.
-  HEDDLE_DEVICE void initialise() {
-    HEDDLE_UNROLL
-    for (int i = 0; i < Stages; ++i) {
-      nvidia::mbarrier_init(&barriers_.full[i], 1);
-      nvidia::mbarrier_init(&barriers_.empty[i], Waves * blocks_);
-    }
-    nvidia::mbarrier_init_fence();
-  }
+  HEDDLE_DEVICE void initialise() { barriers_.initialise(Waves * blocks_); }
 
   /// Waits for a free stage, and announces the bytes that will be counted on `full()`.
   HEDDLE_DEVICE Stage& acquire(int bytes) {

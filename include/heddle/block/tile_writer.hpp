@@ -25,6 +25,11 @@ class TileWriter {
   HEDDLE_DEVICE TileWriter(const V& output, bool aligned, Staging& staging, int wave)
       : output_(output), aligned_(aligned), staging_(staging), wave_(wave) {}
 
+  HEDDLE_DEVICE void write(const Values& values, const Work& work) const {
+    HEDDLE_NO_UNROLL
+    for (int piece = 0; piece < pieces; ++piece) write(values, work, piece);
+  }
+
   /// `piece` need not be known at compile time.
   HEDDLE_DEVICE void write(const Values& values, const Work& work, int piece) const {
     const int m = Values::first_m(wave_, piece / pieces_across);

@@ -24,7 +24,7 @@ class TmaLoader {
         source_(source),
         first_row_(part * operand.box_height),
         sharers_(sharers) {
-    nvidia::tma_prefetch_map(&operand.map);
+    if constexpr (describe(build_target).tma) nvidia::tma_prefetch_map(&operand.map);
   }
 
   HEDDLE_DEVICE bool shared() const { return (sharers_ & (sharers_ - 1)) != 0; }
