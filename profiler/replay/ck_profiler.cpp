@@ -19,8 +19,17 @@ Types types_of(std::string_view operation, std::string_view code, const Reading&
   if (operation == "gemm" && code == "4") return {fp8, fp8, fp8};
   if (operation == "gemm_universal" && code == "7") return {fp8, fp8, bf16};
   if (operation == "grouped_conv_fwd" && code == "8") return {tf32, tf32, f32};
-  const auto type = look_up<DataType>(fmt::format("{} type", operation), code,
-                                      {{"0", f32}, {"1", f16}, {"2", bf16}, {"3", i8}});
+  const std::string kind = fmt::format("{} type", operation);
+  if (operation == "grouped_conv_bwd_weight") {
+    return look_up<Types>(kind, code,
+                          {{"0", {f32, f32, f32}},
+                           {"1", {f16, f16, f16}},
+                           {"2", {bf16, bf16, f32}},
+                           {"5", {bf16, bf16, bf16}},
+                           {"6", {tf32, tf32, f32}}});
+  }
+  if (operation == "grouped_conv_bwd_data" && code == "3") throw Error("this type is not served");
+  const auto type = look_up<DataType>(kind, code, {{"0", f32}, {"1", f16}, {"2", bf16}, {"3", i8}});
   return {type, type, type};
 }
 
@@ -58,15 +67,29 @@ void read_gemm(Words words, Reading& reading) {
   add_product(product, reading);
 }
 
+enum class ConvLayout { gnchw, gnhwc, nhwgc, ngchw_with_gkyxc, ngchw };
+
+ConvLayout layout_of(ConvPass pass, std::string_view code) {
+  // Backward-weight alone has the first.
+  const int index = parse_size(code), first = pass == ConvPass::backward_weight ? 0 : 1;
+  if (index > static_cast<int>(ConvLayout::ngchw) - first)
+    throw Error(fmt::format("replay has no counterpart of the layout '{}'", code));
+  return static_cast<ConvLayout>(first + index);
+}
+
+template <ConvPass pass>
 void read_conv(Words words, Reading& reading) {
-  // The number of arguments tells the rank, and whether an index type follows the layout.
-  const std::size_t count = words.size() - 1, rank = count < 17 ? 0 : (count - 11) / 6;
+  // The number of arguments tells the rank, and whether there is one more: an index type after the
+  // layout of the forward pass, or the others' split of K at the end.
+  const std::size_t count = words.size() - 1, rank = count < 17 ? 0 : (count - 11) / 6,
+                    first = pass == ConvPass::forward ? count - 6 * rank - 3 : 8;
   if (rank < 1 || rank > 3 || count > 12 + 6 * rank ||
-      parse_size(words[count - 6 * rank - 4]) != static_cast<int>(rank))
-    throw Error(
-        fmt::format("{} has {} arguments here, but takes 12 and 6 for each axis", words[0], count));
+      parse_size(words[first - 1]) != static_cast<int>(rank))
+    throw Error(fmt::format("{} has {} arguments here, but takes 11 or 12, and 6 for each axis",
+                            words[0], count));
   std::vector<int> sizes;
-  for (const std::string& word : words.last(4 + 6 * rank)) sizes.push_back(parse_size(word));
+  for (const std::string& word : words.subspan(first, 4 + 6 * rank))
+    sizes.push_back(parse_size(word));
   const auto axes = [&](std::size_t index) {
     const auto values = std::span(sizes).subspan(4 + index * rank, rank);
     return std::vector(values.begin(), values.end());
@@ -80,13 +103,15 @@ void read_conv(Words words, Reading& reading) {
                       .pad_after = axes(5),
                       .stride = axes(2),
                       .dilation = axes(3),
+                      .pass = pass,
                       .dtype = types[0],
                       .out_dtype = types[2]};
-  request.layout = look_up<const char*>(
-      "layout", words[2], {{"0", "nhwc"}, {"1", "nhwc"}, {"2", "nchw"}, {"3", "nchw"}});
-  if (words[2] == "0" && groups > 1) throw Error("GNHWC has the groups outermost: use layout 1");
-  if (words[2] == "2" && sizes[3] > 1 && std::ranges::max(request.filter) > 1)
-    throw Error("layout 2 has channels last in the filter alone: use layout 1 or 3");
+  using enum ConvLayout;
+  const ConvLayout layout = layout_of(pass, words[2]);
+  request.layout = layout == gnhwc || layout == nhwgc ? "nhwc" : "nchw";
+  if (layout <= gnhwc && groups > 1) throw Error("this layout has the groups outermost");
+  if (layout == ngchw_with_gkyxc && sizes[3] > 1 && std::ranges::max(request.filter) > 1)
+    throw Error("this layout has channels last in the filter alone");
   request.input.insert(request.input.begin(), {sizes[1], total(sizes[3])});
   request.filter.insert(request.filter.begin(), total(sizes[2]));
   request.options.groups = groups;
@@ -96,11 +121,14 @@ void read_conv(Words words, Reading& reading) {
 }  // namespace
 
 void read_ck_profiler(const Invocation& call, Reading& reading) {
-  const auto read = look_up<void (*)(Words, Reading&)>("operation", call.words[0],
-                                                       {{"gemm", read_gemm},
-                                                        {"gemm_universal", read_gemm},
-                                                        {"batched_gemm", read_gemm},
-                                                        {"grouped_conv_fwd", read_conv}});
+  const auto read = look_up<void (*)(Words, Reading&)>(
+      "operation", call.words[0],
+      {{"gemm", read_gemm},
+       {"gemm_universal", read_gemm},
+       {"batched_gemm", read_gemm},
+       {"grouped_conv_fwd", read_conv<ConvPass::forward>},
+       {"grouped_conv_bwd_data", read_conv<ConvPass::backward_data>},
+       {"grouped_conv_bwd_weight", read_conv<ConvPass::backward_weight>}});
   std::vector<std::string> words;
   for (std::size_t i = 0; i < call.words.size(); ++i) {
     const std::string& word = call.words[i];

@@ -1,7 +1,5 @@
 // The trace lines of cuBLASLt and hipBLASLt: key=value pairs, whose values may be lists in
 // brackets.
-#include <algorithm>
-
 #include "replay/fields.hpp"
 #include "replay/product.hpp"
 #include "replay/readers.hpp"
@@ -9,6 +7,8 @@
 
 namespace heddle::profiler::replay {
 namespace {
+
+constexpr std::string_view trace_mark = "][Trace][";
 
 Fields pairs_in(std::string_view text) {
   Fields fields;
@@ -108,7 +108,7 @@ void read_epilogue(Fields& compute, Product& product) {
   product.b.scaling = scaling_of(compute.text("bScaleMode", "SCALAR_32F"));
   if (compute.text("pointerMode", "").find("VECTOR") != std::string_view::npos)
     throw Error("alpha is a vector");
-  compute.refuse("amaxDPointer biasBatchStride dOutScalePointer");
+  compute.refuse("amaxDPointer biasBatchStride dOutScalePointer transc fillMode");
 }
 
 void read_sums(Fields& compute, Product& product) {
@@ -128,17 +128,19 @@ void read_sums(Fields& compute, Product& product) {
 
 }  // namespace
 
-void read_lt_log(std::string_view line, Reading& reading) {
+bool is_lt_trace(std::string_view line) {
   // Other levels repeat the call, and other functions run nothing.
-  constexpr std::string_view level = "][Trace][";
-  const std::size_t begin = line.find(level);
-  if (begin == line.npos) return;
-  const std::string_view head = line.substr(0, line.find(']', begin + level.size()));
-  if (!(head.ends_with("Matmul") && head.find("[cublasLt") != head.npos) &&
-      !head.ends_with("[rocblaslt_matmul"))
-    return;
+  const std::size_t begin = line.find(trace_mark);
+  if (begin == line.npos) return false;
+  line.remove_prefix(begin + trace_mark.size());
+  const std::string_view function = line.substr(0, line.find(']'));
+  return function == "rocblaslt_matmul" ||
+         (function.starts_with("cublasLt") && function.ends_with("Matmul"));
+}
 
-  Fields fields = pairs_in(line.substr(head.size()));
+void read_lt_log(std::string_view line, Reading& reading) {
+  if (!is_lt_trace(line)) return;
+  Fields fields = pairs_in(line.substr(line.find(trace_mark)));
   Fields compute = pairs_in(required(fields, "computeDesc"));
   const auto read = [&](const char* name, std::string_view operation = "OP_N") {
     return descriptor_of(required(fields, name), operation, reading);

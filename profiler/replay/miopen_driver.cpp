@@ -86,6 +86,8 @@ void read_miopen_driver(const Invocation& call, Reading& reading) {
   if (mask > 7) throw Error("-F is a sum of 1, 2 and 4");
   const bool bias = fields.is_on("-b --bias");
   if (bias && mask != 1) reading.notes.insert("the gradient of the bias is left out");
+  fields.refuse("-r --pad_val -Z --tensor_vect");
+  fields.ignore("--in_d --fil_d --pad_d --conv_stride_d --dilation_d --trans_output_pad_d");
   fields.ignore(options_of_no_problem);
   fields.finish();
   ConvPass passes[] = {ConvPass::forward, ConvPass::backward_data, ConvPass::backward_weight};

@@ -20,6 +20,8 @@ void read_hipblaslt_bench(const Invocation& call, Reading& reading);
 void read_rocblas_bench(const Invocation& call, Reading& reading);
 void read_miopen_driver(const Invocation& call, Reading& reading);
 
+bool is_lt_trace(std::string_view line);
+
 // These pass over lines that are not theirs.
 void read_lt_log(std::string_view line, Reading& reading);
 void read_tunable_op(std::string_view line, Reading& reading);

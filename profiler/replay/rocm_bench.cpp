@@ -13,7 +13,8 @@ constexpr std::string_view options_of_no_problem =
     "--api_method --algo --algo_method --solution_index --requested_solution --splitk --wgm "
     "--rotating --flush* --print_kernel_info --use_gpu_timer --skip_slow_solution_ratio "
     "--log_* --function_filter --atomics_* --c_equal_d --c_noalias_d --outofplace --scale_type "
-    "--use_user_args --use_ext --any_stride --user_allocated_workspace --aux_type --lde --stride_e";
+    "--HMM --use_user_args --use_ext --any_stride --user_allocated_workspace --aux_type --lde "
+    "--stride_e";
 
 DataType type_of(std::string_view name, const Reading& reading) {
   using enum DataType;
@@ -72,7 +73,7 @@ Product read_product(Fields& fields, const Dialect& dialect, Reading& reading) {
   product.options.alpha = fields.real("--alpha", 1);
   product.options.beta = fields.real("--beta", 0);
   const std::string_view sums = fields.text("--compute_type", "f32_r");
-  product.sums = sums == "xf32_r" ? DataType::tf32 : type_of(sums, reading);
+  product.sums = sums == "xf32_r" || sums == "x" ? DataType::tf32 : type_of(sums, reading);
   fields.refuse("--alphai --betai");
   fields.ignore(options_of_no_problem);
   return product;

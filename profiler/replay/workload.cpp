@@ -18,32 +18,39 @@ bool starts_with_option(std::string_view line) {
          std::isalpha(static_cast<unsigned char>(line[dashes])) != 0;
 }
 
+/// After a backslash, or where a page or an editor has wrapped a long line.
+bool continues(std::string_view entry, std::string_view line) {
+  if (entry.ends_with('\\')) return true;
+  if (!is_lt_trace(entry)) return starts_with_option(line);
+  return entry.find(" stream=") == entry.npos && line.find('=') < line.find(' ');
+}
+
 }  // namespace
 
 void Workload::read(std::istream& stream, const std::string& name) {
-  // A command waits for the next line, which continues it after a backslash or if it was wrapped.
-  std::string command, origin;
+  // A command or a trace waits for the next line, which may belong to it.
+  std::string entry, origin;
   read_lines(stream, name, [&](std::int64_t number, std::string_view line) {
-    if (command.ends_with('\\')) {
-      if (line.empty()) return;
-      command.back() = ' ';
-      if (line.starts_with("> ")) line.remove_prefix(2);
-    } else if (!command.empty() && starts_with_option(line)) {
-      command += ' ';
-    } else {
-      if (!command.empty()) add(origin, command);
-      command.clear();
-      origin = origin_of(name, number);
-      if (!has_command(line)) return add(origin, line);
+    if (line.empty()) return;
+    const bool starts_entry = is_lt_trace(line) || has_command(line);
+    if (!starts_entry && !entry.empty() && continues(entry, line)) {
+      if (entry.ends_with('\\')) entry.pop_back();
+      entry.append(" ").append(line.substr(line.starts_with("> ") ? 2 : 0));
+      if (entry.size() > longest_line)
+        throw Error(fmt::format("{}a line has at most {} bytes, with those that continue it",
+                                origin, longest_line));
+      return;
     }
-    command += line;
-    if (command.size() > longest_line)
-      throw Error(fmt::format("{}a command has at most {} bytes", origin, longest_line));
+    add(origin, entry);
+    origin = origin_of(name, number);
+    entry = starts_entry ? line : "";
+    if (!starts_entry) add(origin, line);
   });
-  if (!command.empty()) add(origin, command);
+  add(origin, entry);
 }
 
 void Workload::add(const std::string& origin, std::string_view line) {
+  if (line.ends_with('\\')) line.remove_suffix(1);
   Reading reading{.fp8_is_fnuz = fp8_is_fnuz_};
   try {
     read_lt_log(line, reading);

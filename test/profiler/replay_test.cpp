@@ -73,7 +73,12 @@ TEST(Replay, ReadsCkProfiler) {
         "conv --input 8,20,28,20 --filter 24,3,1 --pad 1,0 --pad-after 0,0 --stride 2,1 "
         "--dilation 1,2 --groups 4 --layout nhwc --dtype f16"},
        {"ckProfiler grouped_conv_fwd 0 3 0 2 0 1 1 1 2 6 5 3 28 1 1 1 1",
-        "conv --input 2,5,28 --filter 6,3 --pad 1 --layout nchw --dtype f32"}});
+        "conv --input 2,5,28 --filter 6,3 --pad 1 --layout nchw --dtype f32"},
+       {"ckProfiler grouped_conv_bwd_data 1 1 0 2 0 1 1 1 2 6 5 3 28 2 1 0 0",
+        "conv --input 2,5,28 --filter 6,3 --stride 2 --layout nhwc --dtype f16 --pass dgrad"},
+       {"ckProfiler grouped_conv_bwd_weight 2 2 0 2 0 1 1 1 2 6 5 3 28 1 1 0 0 -1",
+        "conv --input 2,5,28 --filter 6,3 --layout nhwc --dtype bf16 --out-dtype f32 --pass "
+        "wgrad"}});
   EXPECT_EQ(listed("ckProfiler gemm_universal 7 1 0 2 0 1 16 64 32 -1 -1 -1 1", true),
             "gemm --m 16 --n 64 --k 32 --dtype e4m3fnuz");
 }
@@ -218,6 +223,15 @@ TEST(Replay, TakesLinesAsTheyArePasted) {
   }
 }
 
+TEST(Replay, JoinsAWrappedTraceButNeverTwoCommands) {
+  std::string wrapped = trace("computeType=COMPUTE_32F");
+  const std::string list = listed(wrapped);
+  for (const char* key : {" Bdesc=", " cols=", " transa="})
+    wrapped.replace(wrapped.find(key), 1, "\n");
+  EXPECT_EQ(listed(wrapped + "\nbeta=1"), list);
+  EXPECT_EQ(read("hipblaslt-bench -m 1 \\\nhipblaslt-bench -m 2").suite().size(), 2U);
+}
+
 TEST(Replay, MergesRepeatsAcrossToolsAndListsThemAsASuite) {
   const ScratchFolder folder;
   folder.write("log",
@@ -243,7 +257,7 @@ TEST(Replay, NamesWhatItCannotServe) {
       {"ckProfiler gemm 1 1 1 2 0 1 $M 8 8 -1 -1 -1", "'$M' is not"},
       {"ckProfiler gemm 1 1 1 2 0 1 8 8 8 0 0 0", "less than the length of a row"},
       {"ckProfiler gemm_universal 4 1 0 2 0 1 8 8 8 -1 -1 -1 1", "type '4'"},
-      {"ckProfiler grouped_conv_fwd 0 0 0 2 0 1 1 2 2 6 5 3 28 1 1 1 1", "GNHWC"},
+      {"ckProfiler grouped_conv_fwd 0 0 0 2 0 1 1 2 2 6 5 3 28 1 1 1 1", "groups outermost"},
       {"ckProfiler grouped_conv_fwd 0 2 0 2 0 1 1 2 2 6 5 3 28 1 1 1 1", "in the filter alone"},
       {"cutlass_profiler --m=1:1000000000000", "at most 10000 combinations"},
       {"cutlass_profiler --m=1:100 --n=1:101", "at most 10000 combinations"},
