@@ -1,6 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp replay/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp page/*.cpp replay/*.cpp show/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(heddle_profiler STATIC ${sources} baseline/baseline.cpp baseline/blas.cpp)
 target_include_directories(heddle_profiler PUBLIC .)

@@ -3,7 +3,6 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <filesystem>
 #include <fstream>
 
 #include "heddle/tuner.hpp"
@@ -58,6 +57,9 @@ void add_settings(CLI::App& app, Settings& settings) {
   app.add_flag("--json", settings.json, "Print one JSON object for each problem");
   add_reader(app, "--csv", "FILE", "Also write the results to a file",
              into(settings.csv, parse_name));
+  add_reader(app, "--report", "FILE", "Also write them as an HTML page, with a roofline",
+             into(settings.report, parse_name));
+  app.add_flag("--compile-only", settings.compile_only, "Fill the kernel cache, and run nothing");
   add_reader(app, "--emit", "DIR", "Write the kernels to a folder, and run nothing",
              into(settings.emit, parse_name));
 }
@@ -127,8 +129,7 @@ void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   add_plan(app, gemm.plan);
 }
 
-void add_conv(CLI::App& parent, std::optional<ConvRequest>& slot, ConvRequest& conv) {
-  CLI::App& app = *parent.add_subcommand("conv", "Check and time one convolution");
+void add_conv(CLI::App& app, ConvRequest& conv) {
   const auto add_sizes = [&](const char* name, const char* placeholder, const char* help,
                              std::vector<int>& sizes) {
     return add_reader(app, name, placeholder, help, into(sizes, parse_sizes));
@@ -154,7 +155,6 @@ void add_conv(CLI::App& parent, std::optional<ConvRequest>& slot, ConvRequest& c
              into(conv.out_dtype, parse_data_type));
   add_epilogue(app, conv);
   add_plan(app, conv.plan);
-  app.callback([&] { slot = conv; });
 }
 
 void add_einsum_and_permute(CLI::App& parent, std::optional<EinsumRequest>& slot,
@@ -190,8 +190,54 @@ void add_operations(CLI::App& app, Job& job, Drafts& drafts) {
   app.require_subcommand(0, 1);
   add_settings(app, job.settings);
   add_gemm(app, job.gemm);
-  add_conv(app, job.conv, drafts.conv);
+  CLI::App& conv = *app.add_subcommand("conv", "Check and time one convolution");
+  add_conv(conv, drafts.conv);
+  conv.callback([&] { job.conv = drafts.conv; });
   add_einsum_and_permute(app, job.einsum, drafts.einsum);
+}
+
+CLI::App& add_show(CLI::App& parent, ShowRequest& request) {
+  CLI::App& show = *parent.add_subcommand("show", "Draw an atom, a tile or a convolution");
+  add_reader(show, "--svg", "FILE", "Write the picture to a file, and not to the terminal",
+             into(request.svg, parse_name));
+
+  CLI::App& atom = *show.add_subcommand("atom", "Which lane holds each element of A, B and C");
+  add_reader(atom, "--dtype", "T", "Of the inputs; f16 by default",
+             into(request.atom.dtype, parse_data_type));
+  add_reader(atom, "--atom", "A", "dlops, mma, wgmma, mfma or wmma; the target's best by default",
+             into(request.atom.kind, parse_atom));
+  add_reader(atom, "--side", "S", "Of an mfma: 16 (default) or 32",
+             into(request.atom.side, parse_count));
+  atom.add_flag("--sparse", request.atom.sparse, "The 2:4 instruction");
+
+  CLI::App& tile =
+      *show.add_subcommand("tile", "A tile's swizzle in shared memory, with its banks");
+  add_reader(tile, "--dtype", "T", "f16 by default", into(request.tile.dtype, parse_data_type));
+  add_reader(tile, "--rows", "R", "16 by default", into(request.tile.rows, parse_count));
+  add_reader(tile, "--columns", "C", "The contiguous side; by default as wide as the banks",
+             into(request.tile.columns, parse_count));
+  tile.add_flag("--k-down", request.tile.k_down, "K goes down the rows, and not along them");
+
+  CLI::App& conv = *show.add_subcommand("conv", "The offsets of a convolution's three matrices");
+  add_conv(conv, request.conv.conv);
+  add_reader(conv, "--rows", "R", "How many to draw; 32 by default",
+             into(request.conv.rows, parse_count));
+  add_reader(conv, "--columns", "C", "Likewise; 36 by default",
+             into(request.conv.columns, parse_count));
+
+  atom.callback([&] { request.subject = ShowRequest::Subject::atom; });
+  tile.callback([&] { request.subject = ShowRequest::Subject::tile; });
+  conv.callback([&] { request.subject = ShowRequest::Subject::conv; });
+  return show;
+}
+
+void check_show(const CLI::App& app, const CLI::App& show) {
+  if (show.get_subcommands().empty())
+    throw Error("show takes atom, tile or conv (see show --help)");
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0 && option->get_name() != "--target")
+      throw Error("show runs no problem, so it takes no " + option->get_name());
+  }
 }
 
 Command read_suites(const std::vector<std::string>& files, const Settings& settings) {
@@ -264,6 +310,8 @@ Command parse_command(const std::vector<std::string>& arguments) {
       ->required();
   bool list = false;
   replay.add_flag("--list", list, "Print them as a suite, and run nothing");
+  ShowRequest shown;
+  const CLI::App& show = add_show(app, shown);
   const CLI::App& targets = *app.add_subcommand("targets", "List the targets and the GPUs present");
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
@@ -274,18 +322,17 @@ Command parse_command(const std::vector<std::string>& arguments) {
   }
 
   if (targets.parsed()) return {Command::Kind::targets, job.settings};
+  if (show.parsed()) {
+    check_show(app, show);
+    return {.kind = Command::Kind::show, .settings = job.settings, .show = shown};
+  }
   if (files.empty()) {
     if (app.get_subcommands().empty()) job.gemm = {.m = 256, .n = 192, .k = 128};
     return {Command::Kind::single, job.settings, {job}};
   }
   Command command =
       suite.parsed() ? read_suites(files, job.settings) : read_logs(files, job.settings, list);
-  for (const Job& each : command.jobs) {
-    for (const std::string& file : files) {
-      if (std::error_code absent; std::filesystem::equivalent(each.settings.csv, file, absent))
-        throw Error("--csv would replace the input " + file);
-    }
-  }
+  command.inputs = files;
   return command;
 }
 

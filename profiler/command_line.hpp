@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "request.hpp"
+#include "show/show.hpp"
 #include "suite_file.hpp"
 
 namespace heddle::profiler {
@@ -14,11 +15,13 @@ struct CountedJob : Job {
 };
 
 struct Command {
-  enum class Kind { help, targets, single, suite, replay, list };
+  enum class Kind { help, targets, single, suite, replay, list, show };
   Kind kind = Kind::single;
   Settings settings{};
   std::vector<CountedJob> jobs{};
-  std::string text{};  ///< the help, or the suite that --list prints
+  std::string text{};                 ///< the help, or the suite that --list prints
+  std::vector<std::string> inputs{};  ///< the suites or logs
+  ShowRequest show{};
   // Of a replay.
   std::vector<std::string> remarks{};
   std::int64_t lines_not_served = 0;

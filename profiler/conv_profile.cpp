@@ -45,7 +45,8 @@ class ConvProfile final : public Profile {
       const double floor_us = tuner::h100_floor_us(input, flops(), bytes());
       stopwatch.emplace(device, tensors, bytes(), floor_us, tuner::random_pattern);
       if (correct)
-        result.timing = time({tuner::contender_for(plan, device)}, *stopwatch, flops(), floor_us);
+        result.timing = time({tuner::contender_for(plan, device)}, *stopwatch,
+                             {std::string(name_of(input)), flops(), bytes()}, input);
     }
     for (std::size_t index = 0; sweep_ && index < sweep_->size(); ++index) {
       result.sweep.push_back(sweep_->attempt(

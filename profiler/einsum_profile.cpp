@@ -53,11 +53,12 @@ class EinsumProfile final : public Profile {
 
   void time_plan(const Plan& plan, const EinsumProblem& problem, Device& device,
                  Result& result) const {
-    const double floor_us = tuner::h100_floor_us(problem.operands[0].type, flops(), bytes_);
+    const DataType input = problem.operands[0].type;
+    const double floor_us = tuner::h100_floor_us(input, flops(), bytes_);
     const tuner::Stopwatch stopwatch(device, planner::slots_of(problem), bytes_, floor_us,
                                      tuner::random_pattern);
     std::vector<tuner::Contender> contenders{tuner::contender_for(plan, device)};
-    if (job().settings.baseline && permutes_ && problem.out.type == problem.operands[0].type) {
+    if (job().settings.baseline && permutes_ && problem.out.type == input) {
       result.baseline = "a copy of the same bytes";
       contenders.push_back({[&](const GemmPointers& pointers, Stream stream) {
         device.copy_on(pointers.c, pointers.a, static_cast<std::size_t>(bytes_ / 2), stream);
@@ -65,7 +66,8 @@ class EinsumProfile final : public Profile {
     } else if (job().settings.baseline) {
       result.baseline = "none: scripts/benchmark_einsum.py times PyTorch";
     }
-    result.timing = time(contenders, stopwatch, flops(), floor_us);
+    result.timing =
+        time(contenders, stopwatch, {std::string(name_of(input)), flops(), bytes_}, input);
   }
 
   std::string text_;

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <optional>
 
 #include "baseline/baseline.hpp"
 #include "planner/planner.hpp"
 #include "profile.hpp"
+#include "progress.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -31,9 +31,8 @@ class GemmProfile final : public Profile {
     reference::Trial trial(device, shape_, job().gemm.group_sizes());
     constexpr double slow_to_emulate = 1e10;
     if (device_info().target.emulated && trial.products().flops() > slow_to_emulate) {
-      fmt::print(stderr,
-                 "emulating {} on the CPU, untimed: a problem of this size may take minutes\n",
-                 device_info().target.architecture);
+      tell(fmt::format("emulating {} on the CPU, untimed: a problem of this size may take minutes",
+                       device_info().target.architecture));
     }
     const Plan planned = plan(
         trial.problem(), settings.tune ? tuned(trial.problem(), device) : job().gemm.plan, device);
@@ -66,20 +65,20 @@ class GemmProfile final : public Profile {
   }
 
   PlanOptions tuned(const GemmProblem& problem, Device& device) const {
-    const auto progress = [](const TuneProgress& at) {
+    Progress compiled("tuning: compiled"), tried_so_far("tuning: tried");
+    const auto progress = [&](const TuneProgress& at) {
       const bool compiling = at.stage == TuneProgress::Stage::compiling;
-      show_progress(compiling ? "tuning: compiled" : "tuning: tried", at.done, at.total);
+      if (compiling) tried_so_far.restart();
+      (compiling ? compiled : tried_so_far).show(at.done, at.total);
     };
     PlanOptions options = job().gemm.plan;
     const TuneResult tuning =
         tune(problem, {.limit = job().settings.tune_limit, .plan = options, .progress = progress},
              device);
     for (const TriedCandidate& tried : tuning.candidates) {
-      if (!tried.correct())
-        fmt::print(stderr, "tuning: {} failed: {}\n", tried.choice, tried.fault);
+      if (!tried.correct()) tell(fmt::format("tuning: {} failed: {}", tried.choice, tried.fault));
     }
-    if (!tuning.save_error.empty())
-      fmt::print(stderr, "tuning: not saved: {}\n", tuning.save_error);
+    if (!tuning.save_error.empty()) tell("tuning: not saved: " + tuning.save_error);
     options.choice = tuning.winner;
     return options;
   }
@@ -97,8 +96,11 @@ class GemmProfile final : public Profile {
         result.baseline = std::string("none: ") + error.what();
       }
     }
-    result.timing = time(contenders, stopwatch, trial.products().flops(),
-                         tuner::h100_floor_us(trial.products()));
+    const GemmRequest& request = job().gemm;
+    const Work work{request.dtype + (request.sparse ? " 2:4" : ""), trial.products().flops(),
+                    trial.products().bytes()};
+    result.timing = time(contenders, stopwatch, work,
+                         shape_.options.tf32 ? DataType::tf32 : shape_.a.type, request.sparse);
   }
 
   GemmProblem shape_;

@@ -8,7 +8,10 @@
 
 #include "command_line.hpp"
 #include "emit.hpp"
+#include "interruption.hpp"
+#include "outputs.hpp"
 #include "profile.hpp"
+#include "progress.hpp"
 #include "report.hpp"
 
 namespace heddle::profiler {
@@ -49,10 +52,6 @@ class EmitFolders {
   std::map<std::string, Count> counts_;
 };
 
-void complain(std::string_view origin, const std::exception& error) {
-  fmt::print(stderr, "heddle-profiler: {}{}\n", origin, error.what());
-}
-
 /// A replay goes on without the problems that cannot be planned, so they leave the command.
 Profiles plan_all(Command& command, KernelSets& kernel_sets) {
   Profiles profiles;
@@ -64,7 +63,7 @@ Profiles plan_all(Command& command, KernelSets& kernel_sets) {
       command.jobs.push_back(job);
     } catch (const Error& error) {
       if (command.kind != Command::Kind::replay) throw Error(job.origin + error.what());
-      complain(job.origin + "not served: ", error);
+      complain(job.origin + "not served: " + error.what());
       command.lines_not_served += job.count;
     }
   }
@@ -73,38 +72,61 @@ Profiles plan_all(Command& command, KernelSets& kernel_sets) {
 }
 
 Status run_jobs(Command& command) {
+  check_outputs(command);
   KernelSets kernel_sets;
   const Profiles profiles = plan_all(command, kernel_sets);
-  Report report(command.jobs);
+  Report report(command);
+  Interruption interruption([&] {
+    // The line of a terminal has the echo of Ctrl-C by now.
+    tell("\nheddle-profiler: interrupted");
+    report.finish();
+  });
   for (auto& [target, kernels] : kernel_sets) {
-    kernels.compile([](std::size_t done, std::size_t total) {
-      constexpr std::size_t many = 8;
-      if (total >= many) show_progress("compiled", done, total);
+    Progress compiled("compiled");
+    kernels.compile([&](std::size_t done, std::size_t total) {
+      const auto lock = interruption.postpone();
+      compiled.show(done, total);
     });
   }
 
   // A problem that cannot run does not keep the others from it, unless the device is gone.
-  Status status = correct;
+  bool device_is_lost = false;
   EmitFolders folders(profiles);
-  for (std::size_t index = 0; index < profiles.size(); ++index) {
+  Progress ran("ran");
+  for (std::size_t index = 0; index < profiles.size() && !device_is_lost; ++index) {
     const Profile& profile = *profiles[index];
     const CountedJob& job = command.jobs[index];
+    if (profiles.size() > 1) ran.show(index, profiles.size());
     try {
+      if (job.settings.compile_only) {
+        kernel_sets.at(to_string(profile.device_info().target)).require(profile.launches());
+        continue;
+      }
       Result result =
           job.settings.emit.empty() ? profile.run() : profile.emit(folders.take(profile));
       result.count = job.count;
+      result.device = profile.device_info().name;
+      const auto lock = interruption.postpone();
       report.add(result, job.settings);
-    } catch (const tuner::DeviceLost& error) {
-      complain(job.origin, error);
-      status = wrong_result;
-      break;
-    } catch (const Error& error) {
-      complain(job.origin, error);
-      status = bad_request;
+    } catch (const std::exception& error) {
+      const auto lock = interruption.postpone();
+      report.add_failure(job.origin + error.what(), job.settings);
+      device_is_lost = dynamic_cast<const tuner::DeviceLost*>(&error) != nullptr;
     }
   }
-  if (command.kind != Command::Kind::single) report.print_summary(command.lines_not_served);
-  return report.all_correct() ? status : wrong_result;
+  const auto lock = interruption.postpone();
+  report.finish();
+  if (device_is_lost || !report.all_correct()) return wrong_result;
+  return report.is_complete() ? correct : bad_request;
+}
+
+void show(const ShowRequest& request, const Settings& settings) {
+  using enum ShowRequest::Subject;
+  if (!request.svg.empty()) require_writable_file(request.svg);
+  const Picture drawn = request.subject == conv   ? draw(request.conv)
+                        : request.subject == atom ? draw(request.atom, target_of(settings).target)
+                                                  : draw(request.tile, target_of(settings).target);
+  request.svg.empty() ? drawn.print() : drawn.save(request.svg);
 }
 
 Status run(Command command) {
@@ -114,9 +136,10 @@ Status run(Command command) {
     case Command::Kind::list:
       if (command.text.empty()) throw Error(nothing_to_replay);
       fmt::print("{}", command.text);
-      if (std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
+      flush_output();
       return correct;
     case Command::Kind::targets: print_targets(command.settings.json); return correct;
+    case Command::Kind::show: show(command.show, command.settings); return correct;
     default: return run_jobs(command);
   }
 }
@@ -129,7 +152,7 @@ int main(int argc, char** argv) {
   try {
     return profiler::run(profiler::parse_command({argv + 1, argv + argc}));
   } catch (const std::exception& error) {
-    profiler::complain("", error);
+    profiler::complain(error.what());
     return profiler::bad_request;
   }
 }

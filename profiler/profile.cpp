@@ -1,10 +1,8 @@
 #include "profile.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "emit.hpp"
 #include "system/environment.hpp"
@@ -15,29 +13,29 @@ Device& device_of(const Settings& settings) {
   return settings.target.empty() ? default_device() : device_for(settings.target);
 }
 
+TargetName target_of(const Settings& settings) {
+  const std::string_view named =
+      settings.target.empty() ? environment("HEDDLE_TARGET") : settings.target;
+  return named.empty() ? default_device().info().target : parse_target(named);
+}
+
 namespace {
 
 /// Emitted code is always for a real chip, whether or not it is present.
 DeviceInfo planned_device(const Settings& settings) {
+  if (settings.compile_only &&
+      (settings.tune || !(settings.emit + settings.csv + settings.report).empty()))
+    throw Error("--compile-only excludes --tune, --emit, --csv and --report");
   if (settings.emit.empty()) return device_of(settings).info();
   if (settings.baseline || settings.tune || settings.sweep > 0) {
     throw Error("--emit runs nothing, so it excludes --baseline, --tune and --sweep");
   }
-  const std::string_view named =
-      settings.target.empty() ? environment("HEDDLE_TARGET") : settings.target;
-  TargetName target = named.empty() ? default_device().info().target : parse_target(named);
+  TargetName target = target_of(settings);
   target.emulated = false;
   return typical_device(target);
 }
 
 }  // namespace
-
-void show_progress(std::string_view step, std::size_t done, std::size_t total) {
-  // A terminal has one line rewritten; a log gets a line for each tenth.
-  const bool terminal = isatty(STDERR_FILENO) != 0;
-  if (!terminal && 10 * done / total == 10 * (done - 1) / total) return;
-  fmt::print(stderr, "{} {}/{}{}", step, done, total, terminal && done < total ? '\r' : '\n');
-}
 
 std::vector<Candidate> explained(std::vector<Candidate> all, const std::string& choice,
                                  const PlanOptions& options) {
@@ -69,12 +67,20 @@ tuner::KernelSet& Profile::adopt(std::vector<LaunchRecord> launches, double byte
 }
 
 Timing Profile::time(const std::vector<tuner::Contender>& contenders,
-                     const tuner::Stopwatch& stopwatch, double flops, double h100_floor_us) const {
+                     const tuner::Stopwatch& stopwatch, const Work& work, DataType multiplied,
+                     bool sparse) const {
   constexpr double budget_us_each = 100'000;
   const std::vector<double> times_us =
       stopwatch.median_us(contenders, budget_us_each * static_cast<double>(contenders.size()));
-  Timing timing{times_us[0], flops, stopwatch.cache_is_cold()};
-  if (device_info_.target.target == Target::sm_90a) timing.floor_us = h100_floor_us;
+  Timing timing{times_us[0], work, stopwatch.cache_is_cold()};
+  if (device_info_.target.target == Target::sm_90a) {
+    const auto floor_us = [&](double flops, double bytes) {
+      return tuner::h100_floor_us(multiplied, sparse ? flops / 2 : flops, bytes);
+    };
+    timing.floor_us = floor_us(work.flops, work.bytes);
+    const double launch_us = floor_us(0, 0);
+    timing.limits = {1e6 / (floor_us(1e12, 0) - launch_us), 1e6 / (floor_us(0, 1e12) - launch_us)};
+  }
   if (times_us.size() > 1) timing.baseline_us = times_us[1];
   return timing;
 }

@@ -14,10 +14,9 @@ namespace heddle::profiler {
 /// The kernels to compile, by the name of their target.
 using KernelSets = std::map<std::string, tuner::KernelSet>;
 
-/// Says on the standard error stream how far a long step has come.
-void show_progress(std::string_view step, std::size_t done, std::size_t total);
-
 Device& device_of(const Settings& settings);
+/// The same device's target, which need not be present.
+TargetName target_of(const Settings& settings);
 
 /// The first few of all candidates, led by the chosen one with the reason for choosing it.
 std::vector<Candidate> explained(std::vector<Candidate> all, const std::string& choice,
@@ -44,7 +43,7 @@ class Profile {
                           KernelSets& kernel_sets);
   /// Of heddle, in turns with the baseline if there is a second contender.
   Timing time(const std::vector<tuner::Contender>& contenders, const tuner::Stopwatch& stopwatch,
-              double flops, double h100_floor_us) const;
+              const Work& work, DataType multiplied, bool sparse = false) const;
   /// What is known before anything runs.
   virtual Result planned_result() const = 0;
 

@@ -4,23 +4,24 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstdio>
-#include <filesystem>
 #include <iomanip>
 #include <sstream>
-#include <system_error>
+#include <utility>
 
 #include "json.hpp"
+#include "outputs.hpp"
+#include "page/page.hpp"
+#include "progress.hpp"
+#include "system/files.hpp"
 
 namespace heddle::profiler {
 namespace {
 
-bool is_wrong(const Result& result) { return result.verdict && !result.verdict->correct(); }
-
 void print_timing(const Timing& timing) {
   fmt::print("  {:.2f} us", timing.time_us);
-  if (timing.flops > 0) fmt::print(", {:.4g} TFLOP/s", timing.flops / timing.time_us / 1e6);
+  if (timing.work.flops > 0)
+    fmt::print(", {:.4g} TFLOP/s", timing.work.flops / timing.time_us / 1e6);
   if (timing.floor_us) fmt::print(", floor {:.2f} us", *timing.floor_us);
   fmt::print("{}\n", timing.cache_is_cold ? "" : " (operands may stay in the L2 cache)");
 }
@@ -82,102 +83,77 @@ std::string csv_row(const Result& result) {
   return row.str();
 }
 
-/// A line with the weighted geometric mean of a ratio of speeds, and the problem where it is least.
-template <class Ratio>
-std::string summarize(std::string_view name, const std::vector<Result>& results, Ratio ratio_of) {
-  std::multimap<double, std::string> problems;
-  double logs = 0, calls = 0;
-  for (const Result& result : results) {
-    const std::optional<double> ratio = result.timing ? ratio_of(*result.timing) : std::nullopt;
-    if (!ratio) continue;
-    problems.emplace(*ratio, result.problem);
-    logs += static_cast<double>(result.count) * std::log(*ratio);
-    calls += static_cast<double>(result.count);
-  }
-  if (problems.empty()) return "";
-  const bool weighted = calls > static_cast<double>(problems.size());
-  return fmt::format("{}: geometric mean {:.3f}x over {} problems{}, worst {:.3f}x ({})\n", name,
-                     std::exp(logs / calls), problems.size(),
-                     weighted ? fmt::format(" weighted by their {:.0f} calls", calls) : "",
-                     problems.begin()->first, problems.begin()->second);
-}
-
-/// A line with the time of all calls, if a problem has several. Where some have a baseline, it is
-/// of those alone.
-std::string total_time(const std::vector<Result>& results) {
-  const auto has_baseline = [](const Result& each) {
-    return each.timing && each.timing->baseline_us;
-  };
-  const bool compared = std::ranges::any_of(results, has_baseline);
-  double calls = 0, time_us = 0, baseline_us = 0;
-  for (const Result& result : results) {
-    if (!result.timing || has_baseline(result) != compared) continue;
-    const auto count = static_cast<double>(result.count);
-    calls += count;
-    time_us += count * result.timing->time_us;
-    baseline_us += count * result.timing->baseline_us.value_or(0);
-  }
-  if (calls == 0 || std::ranges::max(results, {}, &Result::count).count == 1) return "";
-  return fmt::format("{:.0f} calls take {:.1f} us{}\n", calls, time_us,
-                     compared ? fmt::format(", and {:.1f} us with the baseline: speedup {:.3f}x",
-                                            baseline_us, baseline_us / time_us)
-                              : "");
-}
-
 }  // namespace
 
-Report::Report(const std::vector<CountedJob>& jobs) {
-  for (const Job& job : jobs) {
-    if (!job.settings.csv.empty()) write_csv(job.settings.csv, "");
+Report::Report(const Command& command)
+    : sums_up_(command.kind != Command::Kind::single),
+      all_{.lines_not_served = command.lines_not_served} {
+  for (const Job& job : command.jobs) {
+    if (job.settings.compile_only) continue;
+    for (Run* run : runs_of(job.settings)) ++run->planned;
   }
 }
 
-void Report::write_csv(const std::string& path, const std::string& row) {
-  const auto [entry, is_new] =
-      csv_files_.try_emplace(std::filesystem::absolute(path).lexically_normal(), path);
+std::vector<Run*> Report::runs_of(const Settings& settings) {
+  if (settings.report.empty()) return {&all_};
+  const Run empty{.lines_not_served = all_.lines_not_served};
+  return {&all_, &pages_.try_emplace(true_name(settings.report), empty).first->second};
+}
+
+void Report::write(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    complain(error.what());
+    wrote_all_ = false;
+  }
+}
+
+void Report::write_csv(const std::string& path, const Result& result) {
+  const auto [entry, is_new] = csv_files_.try_emplace(true_name(path), path);
   std::ofstream& file = entry->second;
   if (is_new) file << csv_header << '\n';
-  if (!(file << row << std::flush)) {
-    throw Error(fmt::format("cannot write {}: {}", path, std::generic_category().message(errno)));
-  }
+  if (!(file << csv_row(result) << '\n' << std::flush)) fail_to("write " + path, errno);
 }
 
 void Report::add(const Result& result, const Settings& settings) {
-  results_.push_back(result);
-  if (settings.json) {
-    fmt::print("{}\n", to_json(result));
-    printed_json_ = true;
-  } else {
-    print_text(result);
-  }
-  if (std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
-  if (!settings.csv.empty()) write_csv(settings.csv, csv_row(result) + '\n');
+  for (Run* run : runs_of(settings)) run->results.push_back(result);
+  if (!settings.csv.empty()) write([&] { write_csv(settings.csv, result); });
+  printed_json_ |= settings.json;
+  clear_progress();
+  write([&] {
+    settings.json ? fmt::print("{}\n", to_json(result)) : print_text(result);
+    flush_output();
+  });
 }
 
-void Report::print_summary(std::int64_t lines_not_served) const {
-  const auto checked = std::ranges::count_if(
-      results_, [](const Result& result) { return result.verdict.has_value(); });
-  if (checked == 0) return;
-  std::ptrdiff_t failed = 0;
-  for (const Result& result : results_) {
-    failed += std::ranges::count(result.sweep, false, &TriedCandidate::correct);
+void Report::add_failure(const std::string& reason, const Settings& settings) {
+  for (Run* run : runs_of(settings)) run->failures.push_back(reason);
+  complain(reason);
+}
+
+void Report::finish() {
+  if (std::exchange(finished_, true)) return;
+  clear_progress();
+  for (const auto& page : pages_) {
+    if (!page.second.results.empty()) write([&] { write_file(page.first, page_of(page.second)); });
   }
-  const auto share_of_floor = [](const Timing& timing) {
-    return timing.floor_us ? std::optional(*timing.floor_us / timing.time_us) : std::nullopt;
-  };
-  fmt::print(printed_json_ ? stderr : stdout, "\n{} of {} problems correct{}{}\n{}{}{}",
-             checked - std::ranges::count_if(results_, is_wrong), checked,
-             failed > 0 ? fmt::format(", but {} swept candidates failed", failed) : "",
-             lines_not_served > 0 ? fmt::format("; lines not served: {}", lines_not_served) : "",
-             summarize("speed against the floor", results_, share_of_floor),
-             summarize("speedup over the baseline", results_, std::mem_fn(&Timing::speedup)),
-             total_time(results_));
+  const std::string summary = summary_of(all_);
+  if (!sums_up_ || summary.empty()) return;
+  write([&] {
+    fmt::print(printed_json_ ? stderr : stdout, "\n{}", summary);
+    flush_output();
+  });
 }
 
 bool Report::all_correct() const {
-  return std::ranges::none_of(results_, [](const Result& result) {
-    return is_wrong(result) || !std::ranges::all_of(result.sweep, &TriedCandidate::correct);
+  return std::ranges::none_of(all_.results, [](const Result& result) {
+    return result.is_wrong() || !std::ranges::all_of(result.sweep, &TriedCandidate::correct);
   });
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
 }
 
 void print_targets(bool json) {

@@ -86,7 +86,9 @@ struct Settings {
   std::size_t sweep = 0;
   bool explain = false;
   bool json = false;
+  bool compile_only = false;
   std::string csv{};
+  std::string report{};
   std::string emit{};
 };
 

@@ -10,13 +10,30 @@
 
 namespace heddle::profiler {
 
+/// What any kernel must do for a problem.
+struct Work {
+  std::string type{};  ///< as users name it
+  double flops = 0;
+  double bytes = 0;
+};
+
+/// The rates that a chip sustains.
+struct Limits {
+  double tflop_s;
+  double tb_s;
+};
+
 struct Timing {
   double time_us;
-  double flops;
+  Work work;
   bool cache_is_cold;
   std::optional<double> floor_us{};  ///< where the chip's limits are known
   std::optional<double> baseline_us{};
+  std::optional<Limits> limits{};  ///< with the floor
 
+  std::optional<double> share_of_floor() const {
+    return floor_us ? std::optional(*floor_us / time_us) : std::nullopt;
+  }
   std::optional<double> speedup() const {
     return baseline_us ? std::optional(*baseline_us / time_us) : std::nullopt;
   }
@@ -33,6 +50,9 @@ struct Result {
   std::vector<TriedCandidate> sweep{};
   std::vector<std::string> emitted{};  ///< a folder for each kernel
   std::int64_t count = 1;              ///< its weight in the summary
+  std::string device{};                ///< as its driver names it
+
+  bool is_wrong() const { return verdict && !verdict->correct(); }
 };
 
 }  // namespace heddle::profiler

@@ -30,12 +30,12 @@ std::string name_of(const DrawnDimension& dimension) {
 
 /// The rows, or the columns, that run through some dimensions.
 struct Side {
-  Side(Dimensions dimensions, int limit) {
+  Side(Dimensions dimensions, i64 limit) {
     for (const DrawnDimension& dimension : dimensions) {
       scales.push_back({name_of(dimension)});
       all *= static_cast<double>(std::max<i64>(dimension.length, 0));
     }
-    shown = static_cast<int>(std::min<double>(all, limit));
+    shown = static_cast<int>(std::min(all, static_cast<double>(limit)));
     for (int position = 0; position < shown; ++position) {
       i64 rest = position;
       for (std::size_t d = dimensions.size(); d-- > 0; rest /= dimensions[d].length)

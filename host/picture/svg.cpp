@@ -46,17 +46,18 @@ class Sheet {
       int left = margin;
       for (std::size_t x = 0; x < table.widths.size(); ++x) {
         const Picture::Cell& cell = table.rows[y][x];
-        const int width = std::max(width_of(table.widths[x]) + 10, row_height + 4);
         const bool above = y < table.top, beside = x < table.left;
+        const int width = std::max(width_of(table.widths[x] + int{beside}) + 10, row_height + 4);
         if (!above && !beside)
           body_ += fmt::format("<rect x='{}' y='{}' width='{}' height='{}' fill='{}'/>", left,
                                bottom_, width - 1, row_height - 1, fill_of(cell.hue));
         const char* style = above && beside   ? " font-weight='bold'"
                             : above || beside ? " fill='#666'"
                                               : "";
+        const char* arrow = !above || !beside ? "" : y < table.across ? "&#8594;" : "&#8595;";
         if (!cell.text.empty())
-          body_ += fmt::format("<text x='{}' y='{}'{}>{}</text>", left + width / 2, bottom_ + 14,
-                               style, escaped(cell.text));
+          body_ += fmt::format("<text x='{}' y='{}'{}>{}{}</text>", left + width / 2, bottom_ + 14,
+                               style, escaped(cell.text), arrow);
         left += width;
       }
       body_ += '\n';

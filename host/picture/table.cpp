@@ -18,7 +18,8 @@ std::string label(const std::vector<Picture::Scale>& scales, std::size_t which, 
 }  // namespace
 
 PanelTable::PanelTable(const Picture::Panel& panel)
-    : top(panel.across.size() + std::size_t{!panel.down.empty()}),
+    : across(panel.across.size()),
+      top(across + std::size_t{!panel.down.empty()}),
       left(std::max<std::size_t>(panel.down.size(), 1)) {
   if (panel.rows.empty()) return;
   const std::size_t columns = std::ranges::max_element(panel.rows, {}, std::ranges::size)->size();

@@ -11,8 +11,9 @@ struct PanelTable {
   explicit PanelTable(const Picture::Panel& panel);
 
   std::vector<std::vector<Picture::Cell>> rows;
-  std::size_t top;   ///< the rows of scales above the cells; the last holds the names that go down
-  std::size_t left;  ///< the columns beside them; the last holds the names that go across
+  std::size_t across;       ///< the first rows, which hold the scales that go across
+  std::size_t top;          ///< those, and a row with the names that go down
+  std::size_t left;         ///< the columns beside them; the last holds the names that go across
   std::vector<int> widths;  ///< of each column, in characters
 };
 

@@ -3,34 +3,12 @@
 import csv
 import json
 import os
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-PROFILER = Path(os.environ["HEDDLE_BUILD_DIR"]) / "bin" / "heddle-profiler"
-GEMM = "gemm --m 16 --n 24 --k 32"
-EMULATED = f"{GEMM} --target emu:sm_90a"
+from profiler.program import EMULATED, GEMM, ProfilerTest
 
 
-class ProgramTest(unittest.TestCase):
-    def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def profile(self, arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        result = subprocess.run(
-            [PROFILER, *arguments.split()],
-            cwd=self.folder,
-            env={**os.environ, "HEDDLE_TUNING_FILE": "tuning.json"},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
-        return result
-
+class ProgramTest(ProfilerTest):
     def test_no_arguments_run_a_verified_gemm(self) -> None:
         self.assertIn(": correct", self.profile("").stdout)
 
@@ -92,9 +70,8 @@ class ProgramTest(unittest.TestCase):
         self.assertTrue(all(tried["correct"] for tried in result["sweep"]))
         self.assertEqual(list(self.folder.iterdir()), [])
 
-    def test_tuning_shows_progress_and_saves_what_it_runs(self) -> None:
+    def test_tuning_saves_what_it_runs(self) -> None:
         result = self.profile(f"{GEMM} --json --tune --tune-limit 2")
-        self.assertIn("tried 2/2", result.stderr)
         (entry,) = json.loads((self.folder / "tuning.json").read_text())["entries"]
         self.assertEqual(entry["choice"], json.loads(result.stdout)["kernel"])
 

@@ -319,17 +319,17 @@ TEST(Replay, RefusesAFileThatIsNotLinesOfText) {
 }
 
 TEST(Summary, WeighsProblemsByTheirCounts) {
-  Report report({});
+  Report report({.kind = Command::Kind::replay, .lines_not_served = 5});
   testing::internal::CaptureStdout();
   for (const auto& [baseline_us, count] : {std::pair(32.0, 1), {2.0, 3}}) {
     report.add({.problem = "gemm",
                 .target = {},
                 .verdict = reference::Verdict{},
-                .timing = Timing{2, 1, true, std::nullopt, baseline_us},
+                .timing = Timing{2, {}, true, std::nullopt, baseline_us},
                 .count = count},
                {});
   }
-  report.print_summary(5);
+  report.finish();
   EXPECT_THAT(
       testing::internal::GetCapturedStdout(),
       AllOf(HasSubstr("2 of 2 problems correct; lines not served: 5"),

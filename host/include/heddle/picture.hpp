@@ -43,8 +43,8 @@ struct Picture {
 
 /// How many of the first rows and columns are drawn.
 struct PictureSize {
-  int rows = 64;
-  int columns = 64;
+  i64 rows = 64;
+  i64 columns = 64;
 };
 
 namespace detail {
