@@ -85,9 +85,9 @@ class OutputsTest(ProfilerTest):
         self.assertTrue(sent.rpartition("\x1b[K")[2].startswith("gemm "))
 
     def start_endless_suite(self, options):
-        """It has given its first result on return. The second takes the emulator many minutes."""
+        """It has given its first result on return. The second takes the emulator minutes."""
         kernel = json.loads(self.profile(f"{EMULATED} --json").stdout)["kernel"]
-        endless = f"gemm --m 2048 --n 2048 --k 2048 --choice {kernel}"
+        endless = f"gemm --m 4096 --n 4096 --k 4096 --choice {kernel}"
         (self.folder / "suite.txt").write_text(f"{GEMM}\n{endless}\n{GEMM}\n")
         process = self.start(f"suite suite.txt --target emu:sm_90a --json {options}")
         self.assertTrue(json.loads(process.stdout.readline())["correct"])

@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 from profiler.program import ProfilerTest
@@ -91,6 +92,11 @@ class ShowTest(ProfilerTest):
         plain = self.on_terminal(command, no_color="1")
         self.assertNotIn("\x1b", plain)
         self.assertLessEqual(max(map(len, plain.splitlines()[1:])), 60)
+
+    def test_the_manuals_picture_is_what_its_command_draws(self):
+        docs = Path(__file__).parents[2] / "docs"
+        self.profile(re.search(r"show .* --svg conv.svg", (docs / "profiler.md").read_text())[0])
+        self.assertEqual((docs / "conv.svg").read_text(), (self.folder / "conv.svg").read_text())
 
     def test_svg_has_the_same_cells(self):
         self.assertEqual(

@@ -1,4 +1,4 @@
-// Draws descriptors, as SVG or in the terminal.
+// Draws descriptors, as SVG or in the terminal. See docs/profiler.md.
 #pragma once
 
 #include <functional>
