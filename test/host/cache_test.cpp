@@ -82,15 +82,13 @@ TEST_F(Cache, IsPrivate) {
 }
 
 TEST_F(Cache, ServesFromAReadOnlyFolder) {
-  EXPECT_EQ(as_plain_user(scratch,
-                          [&] {
-                            cache.store("key", binary);
-                            fs::permissions(folder, fs::perms::owner_write,
-                                            fs::perm_options::remove);
-                            EXPECT_EQ(code_or_made("key", "again"), binary.code);
-                            EXPECT_EQ(code_or_made("other", "made"), "made");
-                            EXPECT_EQ(entries().size(), 1U);
-                          }),
+  EXPECT_EQ(as_plain_user([&] {
+              cache.store("key", binary);
+              fs::permissions(folder, fs::perms::owner_write, fs::perm_options::remove);
+              EXPECT_EQ(code_or_made("key", "again"), binary.code);
+              EXPECT_EQ(code_or_made("other", "made"), "made");
+              EXPECT_EQ(entries().size(), 1U);
+            }),
             0);
   fs::permissions(folder, fs::perms::owner_all);
 }

@@ -195,6 +195,17 @@ TEST_P(RealTarget, PassesOnTheCompilersMessage) {
 
 class Hopper : public RealTarget {};
 
+TEST_P(Hopper, AChildHandsItsKernelOverThroughTheCache) {
+  const ScratchFolder scratch;
+  const ScopedVariable named("HEDDLE_CACHE_DIR", scratch.path_of("cache").c_str());
+  compile_in_child(sample_kernel("misspelt"), target);
+  compile_in_child(sample_kernel("value + 600"), target);
+  ASSERT_EQ(cache_entries().size(), 1U);
+  fs::create_hard_link(cache_entries()[0], scratch.path_of("before"));
+  EXPECT_FALSE(compile(sample_kernel("value + 600"), target).code.empty());
+  EXPECT_TRUE(fs::equivalent(cache_entries().at(0), scratch.path_of("before")));
+}
+
 TEST_P(Hopper, RefusesSerialisedWgmma) {
   const KernelSource source = sample_kernel(R"([&] {
     float sum[4] = {};

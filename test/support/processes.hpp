@@ -2,17 +2,18 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <linux/capability.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <functional>
 #include <string>
 #include <vector>
-
-#include "system/files.hpp"
 
 namespace heddle::test {
 
@@ -45,14 +46,12 @@ inline void expect_of_processes(int count, const std::function<void(int)>& work)
   for (const pid_t child : children) EXPECT_EQ(status_of(child), 0);
 }
 
-/// In a child that owns the folder and is not root, for whom permissions would not count.
-inline int as_plain_user(const ScratchFolder& folder, const std::function<void()>& work) {
+/// In a child that has given up the capabilities with which root passes over permissions.
+inline int as_plain_user(const std::function<void()>& work) {
   return in_child([&] {
-    constexpr uid_t nobody = 65534;
-    if (geteuid() == 0) {
-      ASSERT_EQ(chown(folder.path_of("").c_str(), nobody, nobody), 0);
-      ASSERT_EQ(setuid(nobody), 0);
-    }
+    __user_cap_header_struct self{_LINUX_CAPABILITY_VERSION_3, 0};
+    const std::array<__user_cap_data_struct, 2> none{};
+    ASSERT_EQ(syscall(SYS_capset, &self, none.data()), 0);
     work();
   });
 }

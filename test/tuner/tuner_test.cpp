@@ -101,24 +101,22 @@ TEST_F(Tuning, FollowsALinkAndReplacesNothingButAFile) {
 TEST_F(Tuning, RespectsPermissions) {
   const auto save = [&] { save_tuned_choice(problem_of(8), card, "new"); };
   const fs::path parent = fs::path(path).parent_path();
-  EXPECT_EQ(
-      as_plain_user(folder,
-                    [&] {
-                      save_tuned_choice(problem_of(8), card, "old");
-                      for (const fs::perms only : {fs::perms::owner_read, fs::perms::owner_write}) {
-                        fs::permissions(path, only);
-                        EXPECT_THAT(save, raises("Permission denied"));
-                      }
-                      const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
-                      fs::permissions(path, own);
-                      fs::permissions(parent, fs::perms::owner_write, fs::perm_options::remove);
-                      EXPECT_THAT(save, raises("Permission denied"));
-                      EXPECT_EQ(tuned_choice(problem_of(8), card), "old");
-                      fs::permissions(parent, fs::perms::owner_all);
-                      save();
-                      EXPECT_EQ(fs::status(path).permissions(), own);
-                    }),
-      0);
+  EXPECT_EQ(as_plain_user([&] {
+              save_tuned_choice(problem_of(8), card, "old");
+              for (const fs::perms only : {fs::perms::owner_read, fs::perms::owner_write}) {
+                fs::permissions(path, only);
+                EXPECT_THAT(save, raises("Permission denied"));
+              }
+              const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
+              fs::permissions(path, own);
+              fs::permissions(parent, fs::perms::owner_write, fs::perm_options::remove);
+              EXPECT_THAT(save, raises("Permission denied"));
+              EXPECT_EQ(tuned_choice(problem_of(8), card), "old");
+              fs::permissions(parent, fs::perms::owner_all);
+              save();
+              EXPECT_EQ(fs::status(path).permissions(), own);
+            }),
+            0);
 }
 
 TEST_F(Tuning, SurvivesAFullDiskAndAKillDuringAWrite) {
