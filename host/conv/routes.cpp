@@ -49,14 +49,11 @@ class Routed {
       if (fills && !conv_.of_weights())
         before_.push_back(
             copy_in(Role::filters, conv_.shape.pass == ConvPass::forward ? 1 : 0, true, list));
-      else if (route.copies_filters)
-        before_.push_back(copy_in(Role::filters, 1, false, list));
+      else if (route.copies_filters && !conv_.of_weights())
+        stage(Role::filters, list);
     }
-    if (route.copies_pixels) {
-      const Copy copy = copy_in(Role::pixels, 1, false, list);
-      if (conv_.of_weights() || conv_.options->beta != 0) before_.push_back(copy);
-      if (!conv_.of_weights()) after_.push_back(reversed(copy));
-    }
+    if (route.copies_filters && conv_.of_weights()) stage(Role::filters, list);
+    if (route.copies_pixels) stage(Role::pixels, list);
     pieces_ = conv_.pieces();
     for (Piece& piece : pieces_) piece.pad_taps(route.tap_columns);
     // The piece with the most taps comes first, and names the plan.
@@ -91,11 +88,12 @@ class Routed {
   std::string name(const Method& method) const {
     const bool of_data = conv_.shape.pass == ConvPass::backward_data;
     return fmt::format(
-        "{}{}{}{}{}", method.name(),
+        "{}{}{}{}{}{}", method.name(),
         route_.tap_columns != channels_ ? fmt::format("-tap{}", route_.tap_columns) : "",
         route_.batches_images ? "-images" : "",
         (of_data ? route_.copies_pixels : route_.copies_patches) ? "-copyX" : "",
-        (of_data ? route_.copies_patches : route_.copies_pixels) ? "-copyY" : "");
+        (of_data ? route_.copies_patches : route_.copies_pixels) ? "-copyY" : "",
+        route_.copies_filters && conv_.of_weights() ? "-copyW" : "");
   }
 
   void lower(const Method& first, const PlanOptions& options, const DeviceInfo& device,
@@ -119,6 +117,12 @@ class Routed {
       offer_direct(conv_, pieces_[piece], device, offers);
     std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
     return std::move(offers.methods);
+  }
+
+  void stage(Role role, LaunchList& list) {
+    const Copy copy = copy_in(role, 1, false, list);
+    if (role != conv_.output() || conv_.options->beta != 0) before_.push_back(copy);
+    if (role == conv_.output()) after_.push_back(reversed(copy));
   }
 
   /// Moves a tensor to the workspace, where dimension `inner` is contiguous.
@@ -191,10 +195,14 @@ std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
                             (!conv.of_weights() && pixels.strides[1] == 1)))
         continue;
       // The GEMM's own repacking would gather such filters an element at a time.
-      const bool copies_filters = copies_patches && !pointwise && !conv.of_weights() &&
-                                  conv.shape.w.strides[1] != 1 && size_of(type) <= 2;
-      for (const int width : widths)
+      const bool scattered = !pointwise && conv.shape.w.strides[1] != 1;
+      const bool copies_filters =
+          scattered && copies_patches && !conv.of_weights() && size_of(type) <= 2;
+      for (const int width : widths) {
         routes.push_back({copies_patches, copies_pixels, width, false, copies_filters});
+        if (scattered && conv.of_weights())
+          routes.push_back({copies_patches, copies_pixels, width, false, true});
+      }
       if (pointwise && !conv.of_weights() && source.extents[0] > 1 &&
           conv.options->functor.empty() && !(copies_pixels || (ready && pixels.strides[1] == 1)))
         routes.push_back({copies_patches, false, channels, true});

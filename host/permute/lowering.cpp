@@ -44,7 +44,11 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
   }
   const bool keeps_bits = copy.from.type == copy.to.type && copy.scale == 1;
   if (keeps_bits) shape.widen_elements();
-  const PermuteSetup setup(shape, 16 / std::max(shape.bytes[0], shape.bytes[1]));
+  const int longest = 16 / std::max(shape.bytes[0], shape.bytes[1]);
+  PermuteSetup setup(shape, longest);
+  if (setup.possible() && 2 * setup.launch_shape(device.processors).blocks <= device.processors) {
+    if (const PermuteSetup brief(shape, longest, false, true); brief.possible()) setup = brief;
+  }
   if (!setup.possible()) throw Error("the tensor is too large to permute: the limit is 2^31 tiles");
 
   LaunchDraft<PermuteArguments> draft;
@@ -59,9 +63,10 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
                  : fmt::format("ScaleAndConvert<{}, {}>", heddle::name_of(copy.from.type),
                                heddle::name_of(copy.to.type));
   list.launches.push_back(draft.finish(
-      instantiate(fmt::format("heddle_permute_{}_bytes", form.from_bytes), "permute", "Permute",
-                  fmt::format("PermuteForm{{{}, {}, {}, {}, {}}}, {}", form.from_bytes,
-                              form.to_bytes, form.load, form.store, form.rows, convert)),
+      instantiate(
+          fmt::format("heddle_permute_{}_bytes", form.from_bytes), "permute", "Permute",
+          fmt::format("PermuteForm{{{}, {}, {}, {}, {}, {}}}, {}", form.from_bytes, form.to_bytes,
+                      form.load, form.store, form.rows, form.brief, convert)),
       setup.launch_shape(device.processors)));
 
   std::string tile;

@@ -42,6 +42,12 @@ constexpr Kernel hopper_staples[] = {
     {{128, 128, 64}, 1, workspace, given},
     {{64, 64, 128}, 1, workspace, both}};
 
+// For a K of at most 64 bytes. One block for each processor lets a cluster share the small operand.
+constexpr Kernel shallow_staples[] = {
+    {{256, 64, 32}, 1, none, given},
+    {{128, 128, 32}, 1, none, given},
+    {{64, 64, 32}, 1, none, given}};
+
 // A warpgroup that unpacks its operand waits for each step, so the steps are deeper.
 constexpr Kernel unpacking_staples[] = {
     {{128, 192, 128}, 1, none},
@@ -98,7 +104,7 @@ constexpr Kernel other_staples[] = {
     {{128, 64, 64}, 0, none, given},
     {{64, 64, 64}, 0, none, given},
     {{32, 64, 64}, 0, none, given},
-    {{64, 16, 64}, 0, none, exchanged},
+    {{64, 16, 64}, 0, none, both},
     {{64, 64, 64}, 0, cluster, given},
     {{32, 64, 64}, 0, cluster, given},
     {{128, 128, 32}, 0, workspace, given},
@@ -192,6 +198,9 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
     if (request.base.loader == LoaderKind::tma &&
         ((operands.promotes() && !operands.splits_a()) || operands.sum() == Number::f64))
       add(crowded_staples);
+    if (request.base.loader == LoaderKind::tma && !request.format.windowed &&
+        request.depth * bits_in(request.format.b) <= 64 * 8)
+      add(shallow_staples);
     if (request.format.windowed && !operands.promotes())
       on_hopper_path(request.base) ? add(window_staples) : add(gathering_staples);
     if (request.base.atom == AtomKind::wgmma && !on_hopper_path(request.base) && operands.plain())

@@ -16,6 +16,7 @@ struct MenuRequest {
   bool exchanged = false;
   Breadth breadth = Breadth::staples;
   std::optional<TileShape> tile;
+  i64 depth = 0;
 };
 
 /// One config for each kernel. Some may have flaws.

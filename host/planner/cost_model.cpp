@@ -45,7 +45,7 @@ class Model {
                .processor_us = processor_cycles() / cycles_per_us,
                .l2_us = l2_bytes() / rate(12.9),
                .memory_us = memory_bytes() / rate(3.21),
-               .latency_us = start_us() + end_us()};
+               .latency_us = start_us() + queueing_us() + end_us()};
     e.repack_us =
         pre_pass_latency_us() * traffic_.pre_passes + traffic_.pre_pass_bytes / rate(2.66);
     e.total_us = overlapped(overlapped(e.processor_us, e.l2_us, 2.5), e.memory_us, 2.5) +
@@ -125,15 +125,17 @@ class Model {
     // each other.
     const double walking =
         1.1 * (1 + 1.5 / std::max(steps_, 1.0)) * (1 + 4 / (config_.waves.count() * together_));
-    const auto cycles = [&](const OperandTile& tile, bool windowed) {
-      const double per_vector = kernel_.unpacks_a()  ? 7.8
-                                : !tile.converted()  ? 6
-                                : kernel_.in_terms() ? 20.0
-                                                     : 12;
+    const auto cycles = [&](const OperandTile& tile, bool windowed, bool scattered) {
+      const double per_vector = scattered             ? 40
+                                : kernel_.unpacks_a() ? 7.8
+                                : !tile.converted()   ? 6
+                                : kernel_.in_terms()  ? 20.0
+                                                      : 12;
       return per_vector * (windowed ? walking : 1) * tile.rows * tile.in_memory(tile_.k) /
              tile.align / 32;
     };
-    return cycles(kernel_.a(), traffic_.a_windowed) + cycles(kernel_.b(), traffic_.b_windowed);
+    return cycles(kernel_.a(), traffic_.a_windowed, traffic_.a_scattered) +
+           cycles(kernel_.b(), traffic_.b_windowed, traffic_.b_scattered);
   }
 
   /// Rows that do not start on a cache line touch two. Long ones that start on a sector waste less.
@@ -263,6 +265,25 @@ class Model {
            (next_kernel_fits_beside ? 0.3 : 0) + (tile_.m * a_bytes_ + tile_.n * b_bytes_) / 91'500;
   }
 
+  /// L2 serves the requests for one line in turn, and TMA makes one for each row. That shows where
+  /// the first blocks all read a small operand with short rows.
+  double queueing_us() const {
+    if (!kernel_.specialised() || kernel_.format.windowed) return 0;
+    const double clusters = std::min(blocks_, processors_ * together_) / config_.cluster.count();
+    const auto requests = [&](const OperandTile& tile, i64 pitch, double extent, double readers) {
+      const auto depth = static_cast<double>(choice_.setup.extents.k);
+      const double bytes = bits_in(tile.tiled) / 8.0,
+                   box = bytes * (tile.k_major ? tile.depth : tile.rows),
+                   row = pitch > 0 ? static_cast<double>(pitch)
+                                   : std::max(bytes * (tile.k_major ? depth : extent), 16.0);
+      return readers * (128 / std::min({box, row, 128.0}) - 1);
+    };
+    return 0.005 * std::max(requests(kernel_.a(), traffic_.a_row_bytes, m_,
+                                     std::min(across_, clusters / down_)),
+                            requests(kernel_.b(), traffic_.b_row_bytes, n_,
+                                     std::min(down_, clusters / across_)));
+  }
+
   double end_us() const {
     const double last_blocks =
         std::min<double>(blocks_, processors_ * config_.blocks_per_processor);
@@ -274,6 +295,9 @@ class Model {
                               traffic_.output_row_major, kernel_.sum()};
       us += 0.93 + 0.007 * partials.splits + static_cast<double>(partials.bytes()) / rate(4.65);
     }
+    // The sums of a split take a sector each.
+    if (traffic_.c_scattered && choice_.setup.splits() > 1)
+      us += m_ * n_ * static_cast<double>(choice_.setup.extents.matrices()) / rate(0.1);
     return us;
   }
 

@@ -24,6 +24,8 @@ struct TiledTraffic {
   bool a_windowed = false;
   bool b_windowed = false;
   bool c_windowed = false;
+  bool a_scattered = false;  ///< the predicated copy's neighbouring threads read far apart
+  bool b_scattered = false;
   bool c_scattered = false;  ///< no two elements under its window are neighbours
   double a_padding = 0;      ///< the share of each tap that is past its channels
   double b_padding = 0;

@@ -25,6 +25,11 @@ double padding_of(const Matrix& matrix) {
                            : 0;
 }
 
+bool scattered(const Matrix& matrix) {
+  return !matrix.windowed() && matrix.unit() == UnitStride::neither &&
+         std::abs(matrix.column_stride) * bytes_of(matrix.number) >= 32 && matrix.columns > 1;
+}
+
 i64 row_bytes(const StridedOperand& operand) { return operand.bytes_in(operand.strides[1]); }
 
 /// The problem as the kernel sees it after one preparation.
@@ -49,6 +54,8 @@ class Prepared {
                 .a_windowed = gemm_.a.windowed(),
                 .b_windowed = gemm_.b.windowed(),
                 .c_windowed = gemm_.c.windowed(),
+                .a_scattered = scattered(gemm_.a),
+                .b_scattered = scattered(gemm_.b),
                 .c_scattered = gemm_.c.windowed() && gemm_.c.unit() == UnitStride::neither,
                 .a_padding = padding_of(gemm_.a),
                 .b_padding = padding_of(gemm_.b)};
@@ -60,8 +67,9 @@ class Prepared {
 
   void offer(const PlanOptions& options, const DeviceInfo& device, Offers& offers) const {
     for (const Config& base : bases()) {
-      for (const GemmGeometry& geometry : config_menu(
-               {base, gemm_.format(), how_.target, how_.exchanged, offers.breadth, options.tile})) {
+      for (const GemmGeometry& geometry :
+           config_menu({base, gemm_.format(), how_.target, how_.exchanged, offers.breadth,
+                        options.tile, extents_.k})) {
         const GemmSetup kernel{geometry, extents_};
         const char* refusal = words_for(flaw_of(geometry));
         if (refusal == nullptr) refusal = kernel.why_unreadable(operands_);

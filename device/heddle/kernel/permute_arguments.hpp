@@ -14,11 +14,14 @@ struct PermuteForm {
   int store = 1;
   /// With 4, a thread gathers words of bytes, and transposes them into so many stores.
   int rows = 1;
+  /// Tiles are a quarter of the size, for a tensor so small that a thread's set-up is most of its
+  /// time.
+  bool brief = false;
 
   /// The elements of a tile that one thread moves.
   HEDDLE_FUNCTION constexpr int each() const {
-    return greater(lesser(64 / greater(from_bytes, to_bytes), 16 * lesser(load, store)),
-                   greater(load, store));
+    const int most = lesser(64 / greater(from_bytes, to_bytes), 16 * lesser(load, store));
+    return greater(brief ? most / 4 : most, greater(load, store));
   }
   HEDDLE_FUNCTION constexpr int capacity() const { return threads * each(); }
 };

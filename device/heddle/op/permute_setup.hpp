@@ -70,15 +70,15 @@ class PermuteSetup {
  public:
   /// The shape is not empty. `longest` bounds the vectors; if `exactly`, the kernel is the one for
   /// that length.
-  PermuteSetup(const CopyShape& shape, int longest, bool exactly = false)
-      : shape_(shape), longest_(longest), exactly_(exactly) {
+  PermuteSetup(const CopyShape& shape, int longest, bool exactly = false, bool brief = false)
+      : shape_(shape), longest_(longest), exactly_(exactly), brief_(brief) {
     for (int side = 0; side < 2; ++side) sort(side);
     Tile tile;
     for (int d = 0; d < shape.rank; ++d)
       tile.extents[d] = axis(d).whole() ? 1 : static_cast<int>(axis(d).extent);
     consider(tile);
     grow(tile, 0);
-    if (possible() && transposes_words()) form_.rows = 4;
+    if (possible() && !brief && transposes_words()) form_.rows = 4;
   }
 
   /// False if no tile has the vectors that were asked for exactly, or if there are too many tiles.
@@ -141,6 +141,9 @@ class PermuteSetup {
   };
 
   const CopyShape::Axis& axis(int d) const { return shape_.axes[d]; }
+  PermuteForm form_of(int load, int store) const {
+    return {shape_.bytes[0], shape_.bytes[1], load, store, 1, brief_};
+  }
 
   /// By the size of the stride, with broadcasts last.
   void sort(int side) {
@@ -169,7 +172,7 @@ class PermuteSetup {
 
   /// Tries each way to take in one side's fastest dimensions: some whole, and a part of the next.
   void grow(Tile tile, int side) {
-    const i64 most = PermuteForm{shape_.bytes[0], shape_.bytes[1], longest_, longest_}.capacity();
+    const i64 most = form_of(longest_, longest_).capacity();
     for (int i = 0; i < shape_.rank; ++i) {
       int& extent = tile.extents[order_[side][i]];
       const i64 whole = axis(order_[side][i]).extent, room = most / (volume(tile) / extent);
@@ -213,7 +216,7 @@ class PermuteSetup {
   /// fewer loads in flight.
   void consider(const Tile& tile) {
     const Run in = run_of(tile, 0), out = run_of(tile, 1);
-    const PermuteForm form{shape_.bytes[0], shape_.bytes[1], in.vector, out.vector};
+    const PermuteForm form = form_of(in.vector, out.vector);
     int rank = 0;
     for (int d = 0; d < shape_.rank; ++d)
       rank += tile.extents[d] > 1 || axis(d).filled == 0 ? 1 : 0;
@@ -265,7 +268,7 @@ class PermuteSetup {
 
   CopyShape shape_;
   int longest_;
-  bool exactly_;
+  bool exactly_, brief_;
   int order_[2][max_rank] = {};
   Tile tile_;
   PermuteForm form_;
