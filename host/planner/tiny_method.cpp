@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "planner/epilogue_lowering.hpp"
+#include "planner/kernel_ration.hpp"
 #include "planner/kernel_text.hpp"
 #include "planner/tiny_cost.hpp"
 
@@ -34,6 +35,22 @@ std::string text_of(const TinyConfig& c) {
       c.threads, c.products, c.nested);
 }
 
+KernelSource source_of(const NormalGemm& g, const TinyLayout& layout) {
+  const TileShape extents = layout.config.extents;
+  return instantiate(fmt::format("heddle_tiny_gemm_{}_{}x{}x{}", heddle::name_of(g.a.number),
+                                 extents.m, extents.n, extents.k),
+                     "tiny_gemm", "TinyGemm",
+                     fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(layout.config),
+                                 text_of(layout.a), text_of(layout.b), text_of(layout.c),
+                                 planner::text_of(epilogue_form(g))),
+                     g.options->functor);
+}
+
+KernelRation& kernel_ration() {
+  static auto& ration = *new KernelRation(512);
+  return ration;
+}
+
 class TinyMethod : public Method {
  public:
   TinyMethod(const TinyConfig& config, const TinyEstimate& estimate)
@@ -56,19 +73,13 @@ class TinyMethod : public Method {
     set_matrix(draft, arguments.a, g.a);
     set_matrix(draft, arguments.b, g.b);
     set_output(draft, g);
-    const TileShape extents = layout.config.extents;
-    list.launches.push_back(draft.finish(
-        instantiate(fmt::format("heddle_tiny_gemm_{}_{}x{}x{}", heddle::name_of(g.a.number),
-                                extents.m, extents.n, extents.k),
-                    "tiny_gemm", "TinyGemm",
-                    fmt::format("{},\n    {},\n    {},\n    {},\n    {}", text_of(layout.config),
-                                text_of(layout.a), text_of(layout.b), text_of(layout.c),
-                                planner::text_of(epilogue_form(g))),
-                    g.options->functor),
-        {.blocks = ceil_div(arguments.products, config_.products),
-         .threads = config_.threads,
-         .shared_bytes = layout.shared_bytes,
-         .starts_early = true}));
+    KernelSource source = source_of(g, layout);
+    kernel_ration().count(source);
+    list.launches.push_back(
+        draft.finish(std::move(source), {.blocks = ceil_div(arguments.products, config_.products),
+                                         .threads = config_.threads,
+                                         .shared_bytes = layout.shared_bytes,
+                                         .starts_early = true}));
   }
 
  private:
@@ -144,6 +155,8 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
       continue;
     const std::optional<TinyLayout> layout = best_layout(g, atom, device);
     if (!layout) continue;
+    if (offers.breadth == Breadth::staples && !kernel_ration().allows(source_of(g, *layout)))
+      continue;
     const TinyEstimate cost = estimate(*layout, e.matrices(), device);
     if (cost.total_us < to_beat_us)
       offers.methods.push_back(std::make_unique<TinyMethod>(layout->config, cost));

@@ -10,6 +10,7 @@
 #include "heddle/einsum.hpp"
 #include "heddle/permute.hpp"
 #include "support/helpers.hpp"
+#include "support/processes.hpp"
 
 namespace heddle::test {
 namespace {
@@ -94,6 +95,25 @@ TEST(Memory, StopsGrowingAsShapesChange) {
   });
   EXPECT_LT(device.kernels(), 100U);
   EXPECT_EQ(device.allocations, 0);
+}
+
+// In a child, since the process's ration is gone afterwards.
+TEST(Memory, KernelsForSingleShapesAreRationed) {
+  const auto plan_shapes = [] {
+    IdleDevice device;
+    const auto is_tiny = [&](i64 shape) {
+      constexpr i64 batch = 100'000;
+      const i64 m = 2 + shape % 9, n = 2 + shape / 9 % 9, k = 2 + shape / 81;
+      const GemmProblem problem{tensor(1, {batch, m, k}), tensor(2, {batch, k, n}),
+                                tensor(3, {batch, m, n})};
+      return plan(problem, {}, device).choice().starts_with("tiny");
+    };
+    int tiny = 0;
+    for (int shape = 0; shape < 600; ++shape) tiny += is_tiny(shape);
+    EXPECT_EQ(tiny, 512);
+    EXPECT_TRUE(is_tiny(0));
+  };
+  EXPECT_EQ(in_child(plan_shapes), 0);
 }
 
 TEST(Memory, ACallWithNoRoomForItsWorkspaceLaunchesNothingAndCanBeRepeated) {
