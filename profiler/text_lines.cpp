@@ -10,11 +10,17 @@
 namespace heddle::profiler {
 namespace {
 
-/// Web pages have no-break spaces, and joined files a byte-order mark before each part.
+/// Web pages have no-break spaces, joined files a byte-order mark before each part, and copies of a
+/// terminal its colour codes.
 void append(std::string& line, char next) {
   line += next == '\t' ? ' ' : next;
   if (next == '\xA0' && line.ends_with("\xC2\xA0")) line.replace(line.size() - 2, 2, " ");
   if (next == '\xBF' && line.ends_with("\xEF\xBB\xBF")) line.resize(line.size() - 3);
+  if (next == 'm' || next == 'K') {
+    const std::size_t bracket = line.find_last_not_of("0123456789;", line.size() - 2);
+    if (bracket > 0 && bracket != line.npos && line.compare(bracket - 1, 2, "\x1B[") == 0)
+      line.resize(bracket - 1);
+  }
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -39,6 +39,9 @@ int parse_size(std::string_view text) {
 }
 
 Fields::Fields(std::span<const std::string> words) {
+  constexpr std::size_t most_words = 256;
+  if (words.size() > most_words)
+    throw Error(fmt::format("a command has at most {} words", most_words));
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string_view word = words[i];
     if (!is_option(word)) throw Error(fmt::format("'{}' stands where an option should", word));

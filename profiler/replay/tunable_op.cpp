@@ -35,9 +35,11 @@ void read_tunable_op(std::string_view line, Reading& reading) {
   constexpr std::string_view mark = "TunableOp_";
   const std::size_t end = line.find(mark);
   if (end == line.npos || line.find(' ') < end) return;
-  std::string text(line);
-  std::erase_if(text, [](char c) { return c == ' ' || c == '"'; });
-  const std::vector<std::string_view> columns = split(text, ',');
+  // It may have been through grep or a spreadsheet.
+  std::string text(line.substr(line.rfind(':', end) + 1));
+  std::ranges::replace_if(text, [](char c) { return c == ' ' || c == '"' || c == ';'; }, ',');
+  std::vector<std::string_view> columns = split(text, ',');
+  std::erase(columns, "");
   std::vector<std::string_view> types = split(columns[0], '_');
   const std::string_view operation = types[0];
   types.erase(types.begin());

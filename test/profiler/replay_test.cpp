@@ -217,7 +217,8 @@ TEST(Replay, TakesLinesAsTheyArePasted) {
         "hipblaslt-bench \\\r\n  -m 2 -n \\ \r\n> 3 \\\r\n-k 4",
         "hipblaslt-bench -m 2\n  -n 3 -k 4\n-----",
         "it's step 1\r 50%|##\rhipblaslt-bench -m 2 -n 3 -k 4\n[0]:transA,transB\n",
-        "Run `hipblaslt-bench -m 2 -n 3 -k 4`."}) {
+        "x.log:\x1B[01;31m\x1B[Khipblaslt-bench\x1B[m\x1B[K -m 2 -n 3 -k 4",
+        "x.csv:\"GemmTunableOp_Half_NN\";\tnn_2_3_4", "Run `hipblaslt-bench -m 2 -n 3 -k 4`."}) {
     EXPECT_EQ(listed(text), "gemm --m 3 --n 2 --k 4 --dtype f16 --layout nn") << text;
     EXPECT_THAT(read(text).remarks(), testing::IsEmpty()) << text;
   }
