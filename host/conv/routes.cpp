@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "conv/direct_method.hpp"
+#include "conv/joined_groups.hpp"
 #include "planner/planner.hpp"
 
 namespace heddle::planner {
@@ -19,6 +20,7 @@ struct Route {
   int tap_columns = 0;
   bool batches_images = false;
   bool copies_filters = false;
+  int joined_groups = 1;
 };
 
 bool suits_tiles(const ConvTensor& tensor, const Placed& placed, int groups) {
@@ -41,7 +43,9 @@ constexpr int most_filled = 32;
 class Routed {
  public:
   Routed(const PlacedConv& given, const Route& route, LaunchList& list)
-      : conv_(given), route_(route), channels_(conv_.layout(Role::patches).extents[1]) {
+      : conv_(given), route_(route) {
+    if (route.joined_groups > 1) after_.push_back(join_groups(conv_, route.joined_groups, list));
+    channels_ = conv_.layout(Role::patches).extents[1];
     if (route.copies_patches) {
       const int room = room_for(channels_, conv_.placed(Role::patches).type);
       const bool fills = room != channels_ && room <= most_filled && room == route.tap_columns;
@@ -88,7 +92,8 @@ class Routed {
   std::string name(const Method& method) const {
     const bool of_data = conv_.shape.pass == ConvPass::backward_data;
     return fmt::format(
-        "{}{}{}{}{}{}", method.name(),
+        "{}{}{}{}{}{}{}", method.name(),
+        route_.joined_groups > 1 ? fmt::format("-join{}", route_.joined_groups) : "",
         route_.tap_columns != channels_ ? fmt::format("-tap{}", route_.tap_columns) : "",
         route_.batches_images ? "-images" : "",
         (of_data ? route_.copies_pixels : route_.copies_patches) ? "-copyX" : "",
@@ -111,7 +116,8 @@ class Routed {
     const NormalGemm& g = gemms_[piece];
     Offers offers{breadth, methods_for(g, options, device, breadth)};
     const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
-                          !route_.batches_images && route_.tap_columns == channels_;
+                          !route_.batches_images && route_.tap_columns == channels_ &&
+                          route_.joined_groups == 1;
     if ((as_given || g.k == 0) && !options.tile &&
         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
       offer_direct(conv_, pieces_[piece], device, offers);
@@ -158,7 +164,7 @@ class Routed {
 
   PlacedConv conv_;
   Route route_;
-  i64 channels_;  ///< of the patches, before any are filled in
+  i64 channels_ = 0;  ///< of the patches, before any are filled in
   std::vector<Copy> before_, after_;
   std::vector<Piece> pieces_;
   std::vector<NormalGemm> gemms_;  ///< of the pieces
@@ -206,6 +212,14 @@ std::vector<Route> routes_of(PlacedConv conv, const DeviceInfo& device) {
       if (pointwise && !conv.of_weights() && source.extents[0] > 1 &&
           conv.options->functor.empty() && !(copies_pixels || (ready && pixels.strides[1] == 1)))
         routes.push_back({copies_patches, false, channels, true});
+    }
+  }
+  if (const int count = groups_to_join(conv); count > 1) {
+    LaunchList scratch;
+    join_groups(conv, count, scratch);
+    for (Route route : routes_of(conv, device)) {
+      route.joined_groups = count;
+      routes.push_back(route);
     }
   }
   return routes;

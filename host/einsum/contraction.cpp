@@ -76,6 +76,7 @@ class Contraction {
           (!mapping.copied[1] && given_[1].placed.type != type_) ||
           (!mapping.copied[2] && given_[2].placed.type != product_))
         continue;
+      if (least_us(mapping) >= best.us) continue;
       mapping.k = runs_of(summed_, mapping, 0, 1).front();
       if (mapping.k.size() < summed_.size()) continue;
       for (const Labels& m : runs_of(rows_, mapping, 2, 0)) {
@@ -211,6 +212,21 @@ class Contraction {
             tensor_of(tensors[2], runs_for(mapping.m, mapping.n, batch)), finish_.options};
   }
 
+  double bytes_of(int tensor) const {
+    return static_cast<double>(steps_.extent(given_.at(tensor).labels())) *
+           size_of(tensor == 2 ? product_ : type_);
+  }
+
+  /// The copies and a GEMM at its best. It spares planning GEMMs that cannot win.
+  double least_us(const Mapping& mapping) const {
+    double us = 1.5;
+    for (int i = 0; i < 3; ++i) {
+      us += bytes_of(i) / (1.5 * copied_bytes_per_us(steps_.device()));
+      if (mapping.copied.at(i)) us += copy_us(2 * bytes_of(i), steps_.device());
+    }
+    return us;
+  }
+
   double cost_us(const Mapping& mapping) const {
     const Three tensors = tensors_of(mapping);
     // One launch has three batch dimensions. With all tensors copied there is just one.
@@ -220,8 +236,7 @@ class Contraction {
     const double bytes_per_us = copied_bytes_per_us(steps_.device());
     for (int i = 0; i < 3; ++i) {
       const Tensor& tensor = *heddle::tensors_of(problem)[i];
-      const double bytes =
-          static_cast<double>(steps_.extent(given_.at(i).labels())) * size_of(tensor.type);
+      const double bytes = bytes_of(i);
       // The cost model knows nothing of the sectors that scattered elements waste.
       const i64 rows = from_end(tensor, 2), columns = from_end(tensor, 1),
                 row_stride = tensor.strides.at(tensor.rank - 2),
