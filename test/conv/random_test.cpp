@@ -47,6 +47,11 @@ TEST_P(EachPass, ThroughTheWorkspace) {
     check_random(default_device(), GetParam(), copy, cases(1));
 }
 
+TEST(BackwardWeight, ThroughTheWorkspace) {
+  for (const char* route : {"-copyW", "-join"})
+    check_random(default_device(), ConvPass::backward_weight, route, cases(2));
+}
+
 TEST_P(EachPass, ByTheCopyEngine) {
   const bool has_tma = describe(default_device().info().target.target).tma;
   check_random(has_tma ? default_device() : device_for("emu:sm_90a"), GetParam(), "-tma-",
