@@ -67,7 +67,7 @@ struct Operand {
 };
 
 /// Of `type[:layout]`. `is_guess` is set if either comes from `otherwise`.
-Operand operand_of(std::string_view text, Operand otherwise, bool& is_guess) {
+Operand operand_of(std::string_view text, const Operand& otherwise, bool& is_guess) {
   const std::string lower = lower_case(text);
   std::vector<std::string_view> parts = split(lower, ':');
   if (parts.size() > 2) throw Error(fmt::format("'{}' is not a type and a layout", text));
@@ -90,7 +90,9 @@ DataType sums_of(Fields& fields) {
 
 void read_gemm(Fields& fields, const Defaults& defaults, bool& is_guess, Reading& reading) {
   const auto layout = [&](int index) { return defaults.layouts.substr(index, 1); };
-  fields.ignore("--gemm_kind --runtime_input_datatype_*");
+  look_up<bool>("gemm_kind", fields.text("--gemm_kind", "gemm"),
+                {{"gemm", true}, {"universal", true}});
+  fields.ignore("--runtime_input_datatype_*");
   const Operand a = operand_of(fields.text("--A", "*"), {defaults.type, layout(0)}, is_guess);
   const Operand b = operand_of(fields.text("--B", "*"), {a.type, layout(1)}, is_guess);
   std::string of_c(fields.text("--C", "*"));

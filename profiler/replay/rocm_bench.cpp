@@ -36,6 +36,7 @@ DataType type_of(std::string_view name, const Reading& reading) {
 
 struct Dialect {
   std::string_view precision;
+  std::string_view sums;
   i64 pitch;
   i64 batch_stride;
   /// The matrices whose batch stride the tool raises to their size, unless told --any_stride.
@@ -72,7 +73,7 @@ Product read_product(Fields& fields, const Dialect& dialect, Reading& reading) {
   product.d = matrix('d', false, product.m, product.n);
   product.options.alpha = fields.real("--alpha", 1);
   product.options.beta = fields.real("--beta", 0);
-  const std::string_view sums = fields.text("--compute_type", "f32_r");
+  const std::string_view sums = fields.text("--compute_type", dialect.sums);
   product.sums = sums == "xf32_r" || sums == "x" ? DataType::tf32 : type_of(sums, reading);
   fields.refuse("--alphai --betai");
   fields.ignore(options_of_no_problem);
@@ -94,7 +95,7 @@ void read_hipblaslt_bench(const Invocation& call, Reading& reading) {
       "--grouped_gemm --use_e --gradient --scaleAlpha_vector --amaxScaleA --amaxScaleB "
       "--amaxD --swizzleA --swizzleB --batch_mode");
   look_up<bool>("function", fields.text("-f --function", "matmul"), {{"matmul", true}});
-  Product product = read_product(fields, {"f16_r", 0, 0, "abcd"}, reading);
+  Product product = read_product(fields, {"f16_r", "f32_r", 0, 0, "abcd"}, reading);
   product.a.scaling = scaling_of(fields.text("--scaleA", "0"));
   product.b.scaling = scaling_of(fields.text("--scaleB", "0"));
   const std::string_view bias_type = fields.text("--bias_type", "default");
@@ -117,7 +118,8 @@ void read_rocblas_bench(const Invocation& call, Reading& reading) {
   const bool strided =
       look_up<bool>("function", function,
                     {{"gemm", false}, {"gemm_batched", false}, {"gemm_strided_batched", true}});
-  Product product = read_product(fields, {"f32_r", 128, 16384, "cd"}, reading);
+  const std::string_view sums = fields.text("-r --precision", "f32_r");
+  Product product = read_product(fields, {"f32_r", sums, 128, 16384, "cd"}, reading);
   if (!extended) product.d = product.c.value_or(product.d);
   if (!extended) product.sums = product.a.type;
   if (function == "gemm") product.batch = 1;

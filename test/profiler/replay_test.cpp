@@ -117,6 +117,8 @@ TEST(Replay, ReadsTheRocmBenches) {
         "gemm --m 128 --n 128 --k 128 --dtype tf32 --layout nn --batch 2"},
        {"rocblas-bench -f gemm -r s --transposeB T -m 300 -n 20 -k 10 --lda 304 --beta 1",
         "gemm --m 20 --n 300 --k 10 --dtype f32 --layout tn --lda 128 --ldb 304 --beta 1"},
+       {"rocblas-bench -f gemm_ex -r h",
+        "gemm --m 128 --n 128 --k 128 --dtype f16 --layout nn --f16-sums"},
        {"rocblas-bench -f gemm_strided_batched_ex --transposeA T -m 12 -n 3 -k 6 --alpha 0.125 "
         "--a_type f16_r --lda 6 --stride_a 72 --b_type f16_r --ldb 6 --stride_b 18 --c_type f16_r "
         "--ldc 12 --stride_c 36 --d_type f16_r --ldd 12 --stride_d 1 --batch_count 7 "
@@ -209,8 +211,7 @@ TEST(Replay, TakesLinesAsTheyArePasted) {
   for (const char* text :
        {"hipblaslt-bench -m 2 -n 3 -k 4",
         "\xEF\xBB\xBF\r\n\thipblaslt-bench\t-m\u00A02  -n 3 -k 4 \r\n\r\n",
-        "root@box:~/build# sudo HIP_VISIBLE_DEVICES=1 ./clients/hipblaslt-bench -m 2 -n 3 -k 4 "
-        "2>&1 | tee x",
+        "root@box:~# sudo HIP_VISIBLE_DEVICES=1 ./hipblaslt-bench -m 2 -n 3 -k 4 2>&1 | tee x",
         "$ '/opt/my tools/hipblaslt-bench' -m \"2\" -n '3' --sizek=4 > out # ckProfiler gemm",
         "C:\\bin\\hipblaslt-bench.exe -m 2 -n 3 -k 4",
         "sh -c \"cd bin && ./hipblaslt-bench -m 2 -n 3 -k 4\"",
@@ -264,6 +265,7 @@ TEST(Replay, NamesWhatItCannotServe) {
       {"cutlass_profiler --m=1:100 --n=1:101", "at most 10000 combinations"},
       {"cutlass_profiler --m=1:9:0", "not a range"},
       {"cutlass_profiler --m=rand:1:9:2", "random sizes"},
+      {"cutlass_profiler --gemm_kind=sparse", "gemm_kind 'sparse'"},
       {"cutlass_profiler --A=cf32", "type 'cf32'"},
       {"cutlass_profiler --operation=conv2d --conv_mode=conv", "flipped"},
       {"cutlass_profiler --operation=conv2d --p=3", "--p and --q"},
