@@ -3,7 +3,7 @@
 # The target table's rows and families, read from the header so that they are listed once.
 set(target_table ${PROJECT_SOURCE_DIR}/include/heddle/arch/target.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_table})
-file(STRINGS ${target_table} rows REGEX "^ *{\"(sm_|gfx)")
+file(STRINGS ${target_table} rows REGEX "return {\"(sm_|gfx)")
 set(HEDDLE_ALL_TARGETS "")
 foreach(row IN LISTS rows)
   string(REGEX MATCHALL "(sm_|gfx)[0-9a-z]+" chips "${row}")
@@ -101,7 +101,7 @@ function(heddle_add_gpu_program name source chip)
     # The runtime may need a newer C++ library than the linker's, which it finds beside itself.
     target_link_options(${program} PRIVATE LINKER:--allow-shlib-undefined)
   endif()
-  heddle_add_test(${program} on_gpu ${chip} $<TARGET_FILE:${program}>)
+  heddle_add_test(${program} on_gpu ${HEDDLE_GPU} $<TARGET_FILE:${program}>)
   set_tests_properties(${program} PROPERTIES LABELS gpu)
 endfunction()
 

@@ -48,24 +48,25 @@ struct TargetInfo {
 HEDDLE_FUNCTION constexpr TargetInfo describe(Target target) {
   constexpr Vendor nvidia = Vendor::nvidia;
   constexpr Vendor amd = Vendor::amd;
+  // An array here would be built anew in each call, and the planner makes thousands.
   // clang-format off
-  constexpr TargetInfo table[target_count] = {
-      {"sm_75",   nvidia, AtomKind::mma,   32,  64, 32,  40, 1, ""},
-      {"sm_80",   nvidia, AtomKind::mma,   32, 163, 32, 108, 1, "sm_87", true},
-      {"sm_86",   nvidia, AtomKind::mma,   32,  99, 32,  84, 1, "", true},
-      {"sm_89",   nvidia, AtomKind::mma,   32,  99, 32, 128, 1, "", true},
-      {"sm_90a",  nvidia, AtomKind::wgmma, 32, 227, 32, 132, 1, "sm_90", true, true},
-      {"sm_100",  nvidia, AtomKind::mma,   32, 227, 32, 148, 1, "sm_103 sm_110", true},
-      {"sm_120",  nvidia, AtomKind::mma,   32,  99, 32, 170, 1, "sm_121", true},
-      {"gfx90a",  amd,    AtomKind::mfma,  64,  64, 32, 104, 1, "", false, false, true},
-      {"gfx942",  amd,    AtomKind::mfma,  64,  64, 32, 304, 8, ""},
-      {"gfx950",  amd,    AtomKind::mfma,  64, 160, 64, 256, 8, ""},
-      {"gfx1030", amd,    AtomKind::dlops, 32,  64, 32,  40, 1, "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
-      {"gfx1100", amd,    AtomKind::wmma,  32,  64, 32,  48, 1, "gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152"},
-      {"gfx1201", amd,    AtomKind::wmma,  32,  64, 32,  32, 1, "gfx1200"},
-  };
+  switch (target) {
+    case Target::sm_75:   return {"sm_75",   nvidia, AtomKind::mma,   32,  64, 32,  40, 1, ""};
+    case Target::sm_80:   return {"sm_80",   nvidia, AtomKind::mma,   32, 163, 32, 108, 1, "sm_87", true};
+    case Target::sm_86:   return {"sm_86",   nvidia, AtomKind::mma,   32,  99, 32,  84, 1, "", true};
+    case Target::sm_89:   return {"sm_89",   nvidia, AtomKind::mma,   32,  99, 32, 128, 1, "", true};
+    case Target::sm_90a:  return {"sm_90a",  nvidia, AtomKind::wgmma, 32, 227, 32, 132, 1, "sm_90", true, true};
+    case Target::sm_100:  return {"sm_100",  nvidia, AtomKind::mma,   32, 227, 32, 148, 1, "sm_103 sm_110", true};
+    case Target::sm_120:  return {"sm_120",  nvidia, AtomKind::mma,   32,  99, 32, 170, 1, "sm_121", true};
+    case Target::gfx90a:  return {"gfx90a",  amd,    AtomKind::mfma,  64,  64, 32, 104, 1, "", false, false, true};
+    case Target::gfx942:  return {"gfx942",  amd,    AtomKind::mfma,  64,  64, 32, 304, 8, ""};
+    case Target::gfx950:  return {"gfx950",  amd,    AtomKind::mfma,  64, 160, 64, 256, 8, ""};
+    case Target::gfx1030: return {"gfx1030", amd,    AtomKind::dlops, 32,  64, 32,  40, 1, "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"};
+    case Target::gfx1100: return {"gfx1100", amd,    AtomKind::wmma,  32,  64, 32,  48, 1, "gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152"};
+    case Target::gfx1201: return {"gfx1201", amd,    AtomKind::wmma,  32,  64, 32,  32, 1, "gfx1200"};
+  }
   // clang-format on
-  return table[static_cast<int>(target)];
+  return {};
 }
 
 }  // namespace heddle
