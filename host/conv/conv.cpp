@@ -153,6 +153,12 @@ Decision decide(const ConvProblem& problem, const PlanOptions& options, const De
   return decision;
 }
 
+std::vector<std::string> choices_near(const ConvProblem& problem, const PlanOptions& options,
+                                      const DeviceInfo& device) {
+  LaunchList scratch;
+  return choices_near(Placement(problem, scratch).conv(), options, device);
+}
+
 const Plan& recent_plan(const ConvProblem& problem, Device& device) {
   const ConvOptions& o = problem.options;
   std::string what =

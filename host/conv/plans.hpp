@@ -24,6 +24,9 @@ auto conv_slots(Problem& problem) {
 BySlot<const Tensor*> slots_of(const ConvProblem& problem);
 
 Decision decide(const ConvProblem& problem, const PlanOptions& options, const DeviceInfo& device);
+/// The candidates that are like the choice in the options, and maybe others: far quicker than all.
+std::vector<std::string> choices_near(const ConvProblem& problem, const PlanOptions& options,
+                                      const DeviceInfo& device);
 const Plan& recent_plan(const ConvProblem& problem, Device& device);
 
 }  // namespace heddle::planner

@@ -72,8 +72,9 @@ class Routed {
   bool possible() const { return gemms_.size() == pieces_.size(); }
 
   /// For the first piece.
-  Methods methods(const PlanOptions& options, const DeviceInfo& device, Breadth breadth) const {
-    return methods(0, options, device, breadth);
+  Methods methods(const PlanOptions& options, const DeviceInfo& device, Breadth breadth,
+                  std::string_view sought) const {
+    return methods(0, options, device, breadth, sought);
   }
 
   /// The copies, and the other pieces by the cheapest method for each of the first few.
@@ -89,10 +90,11 @@ class Routed {
     return us;
   }
 
-  std::string name(const Method& method) const {
+  /// What the route adds to a method's name.
+  std::string suffix() const {
     const bool of_data = conv_.shape.pass == ConvPass::backward_data;
     return fmt::format(
-        "{}{}{}{}{}{}{}", method.name(),
+        "{}{}{}{}{}{}",
         route_.joined_groups > 1 ? fmt::format("-join{}", route_.joined_groups) : "",
         route_.tap_columns != channels_ ? fmt::format("-tap{}", route_.tap_columns) : "",
         route_.batches_images ? "-images" : "",
@@ -112,13 +114,14 @@ class Routed {
 
  private:
   Methods methods(std::size_t piece, const PlanOptions& options, const DeviceInfo& device,
-                  Breadth breadth) const {
+                  Breadth breadth, std::string_view sought = {}) const {
     const NormalGemm& g = gemms_[piece];
-    Offers offers{breadth, methods_for(g, options, device, breadth)};
+    Offers offers{breadth, sought, methods_for(g, options, device, breadth, sought)};
     const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
                           !route_.batches_images && route_.tap_columns == channels_ &&
                           route_.joined_groups == 1;
     if ((as_given || g.k == 0) && !options.tile &&
+        (sought.empty() || sought.starts_with("direct")) &&
         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
       offer_direct(conv_, pieces_[piece], device, offers);
     std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);
@@ -231,29 +234,30 @@ struct Way {
   Candidate candidate;
 };
 
-/// The cheapest first.
+/// The cheapest first. Where a plan is `sought`, as in Offers, they are not weighed in full.
 std::vector<Way> ways_of(const PlacedConv& conv, const PlanOptions& options,
-                         const DeviceInfo& device, Breadth breadth) {
+                         const DeviceInfo& device, Breadth breadth, std::string_view sought = {}) {
   std::vector<Way> ways;
   std::string refusal;
   for (const Route& route : routes_of(conv, device)) {
     LaunchList scratch;
     const Routed routed(conv, route, scratch);
-    if (!routed.possible()) continue;
-    const double other_us = routed.other_us(device);
+    const std::string suffix = routed.suffix();
+    if (!routed.possible() || (!sought.empty() && !sought.ends_with(suffix))) continue;
+    const double other_us = sought.empty() ? routed.other_us(device) : 0;
     Methods methods;
     try {
-      methods = routed.methods(options, device, breadth);
+      methods = routed.methods(options, device, breadth, sought);
     } catch (const Error& error) {
       refusal = error.what();  // a forced tile or atom may suit another route
     }
     for (auto& method : methods) {
       ways.push_back(
-          {route, nullptr, {routed.name(*method), method->estimate_us() + other_us, ""}});
+          {route, nullptr, {method->name() + suffix, method->estimate_us() + other_us, ""}});
       ways.back().method = std::move(method);
     }
   }
-  if (ways.empty()) throw Error(refusal);
+  if (ways.empty() && sought.empty()) throw Error(refusal);
   std::ranges::stable_sort(ways, {}, [](const Way& way) { return way.candidate.estimate_us; });
   return ways;
 }
@@ -276,10 +280,18 @@ std::vector<Candidate> candidates_of(const PlacedConv& conv, const PlanOptions& 
   return all;
 }
 
+std::vector<std::string> choices_near(const PlacedConv& conv, const PlanOptions& options,
+                                      const DeviceInfo& device) {
+  std::vector<std::string> names;
+  for (Way& way : ways_of(conv, options, device, Breadth::all, options.choice))
+    names.push_back(std::move(way.candidate.choice));
+  return names;
+}
+
 std::string lower(const PlacedConv& conv, const PlanOptions& options, const DeviceInfo& device,
                   LaunchList& list) {
   for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
-    for (const Way& way : ways_of(conv, options, device, breadth)) {
+    for (const Way& way : ways_of(conv, options, device, breadth, options.choice)) {
       if (!options.choice.empty() && way.candidate.choice != options.choice) continue;
       Routed(conv, way.route, list).lower(*way.method, options, device, list);
       return way.candidate.choice;

@@ -7,6 +7,8 @@
 namespace heddle::planner {
 
 /// The planner's choice, then the rest from the cheapest on.
+std::vector<std::string> choices_near(const PlacedConv& conv, const PlanOptions& options,
+                                      const DeviceInfo& device);
 std::vector<Candidate> candidates_of(const PlacedConv& conv, const PlanOptions& options,
                                      const DeviceInfo& device);
 /// Adds the launches of the cheapest way, or of the one that the options name, and returns its

@@ -1,5 +1,7 @@
 #include "planner/config_menu.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -183,6 +185,10 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   const auto add = [&](std::span<const Kernel> kernels) {
     for (const Kernel& kernel : kernels) {
       if (!one_sided && kernel.sides == (request.exchanged ? given : exchanged)) continue;
+      if (!request.sought.empty() &&
+          request.sought.find(fmt::format("-{}x{}x", kernel.tile.m, kernel.tile.n)) ==
+              std::string_view::npos)
+        continue;
       const GemmGeometry geometry = geometry_of(kernel, request);
       // Two tiles may round to one depth.
       if (std::ranges::find(menu, geometry.config, &GemmGeometry::config) == menu.end())

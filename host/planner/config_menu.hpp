@@ -17,6 +17,7 @@ struct MenuRequest {
   Breadth breadth = Breadth::staples;
   std::optional<TileShape> tile;
   i64 depth = 0;
+  std::string_view sought;  ///< as in Offers
 };
 
 /// One config for each kernel. Some may have flaws.

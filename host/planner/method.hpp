@@ -29,6 +29,8 @@ enum class Breadth { staples, all };
 
 struct Offers {
   Breadth breadth = Breadth::staples;
+  /// If this is a plan's name, methods with another family, tile or preparation may be left out.
+  std::string_view sought{};
   Methods methods{};
   /// Why a method that the options asked for was not offered.
   const char* refusal = nullptr;

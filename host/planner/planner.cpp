@@ -22,7 +22,7 @@ std::vector<NormalGemm> pieces_of(const GemmProblem& problem) {
 std::unique_ptr<Method> method_named(const std::string& name, const NormalGemm& piece,
                                      const PlanOptions& options, const DeviceInfo& device) {
   for (const Breadth breadth : {Breadth::staples, Breadth::all}) {
-    Methods methods = methods_for(piece, options, device, breadth);
+    Methods methods = methods_for(piece, options, device, breadth, name);
     const auto found = std::ranges::find(methods, name, &Method::name);
     if (found != methods.end()) return std::move(*found);
   }
@@ -32,17 +32,17 @@ std::unique_ptr<Method> method_named(const std::string& name, const NormalGemm& 
 }  // namespace
 
 Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
-                    Breadth breadth) {
+                    Breadth breadth, std::string_view sought) {
   constexpr int longest_side = 1024;
   if (const auto tile = options.tile;
       tile && (std::min({tile->m, tile->n, tile->k}) < 1 ||
                std::max({tile->m, tile->n, tile->k}) > longest_side)) {
     throw Error(fmt::format("each side of a tile is from 1 to {}", longest_side));
   }
-  Offers offers{.breadth = breadth};
+  Offers offers{.breadth = breadth, .sought = sought};
   offer_tiled(piece, options, device, offers);
-  offer_tiny(piece, options, device, offers);
-  if (offers.methods.empty()) {
+  if (sought.empty() || sought.starts_with("tiny")) offer_tiny(piece, options, device, offers);
+  if (offers.methods.empty() && sought.empty()) {
     const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
                                                         options.tile->n, options.tile->k)
                                           : "";

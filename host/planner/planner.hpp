@@ -12,9 +12,10 @@ struct Decision {
 };
 
 Decision decide(const GemmProblem& problem, const PlanOptions& options, const DeviceInfo& device);
-/// The ways to run one piece, the cheapest first. Raises if there is none.
+/// The ways to run one piece, the cheapest first. Raises if there is none, unless a plan is
+/// `sought`: see Offers.
 Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const DeviceInfo& device,
-                    Breadth breadth);
+                    Breadth breadth, std::string_view sought = {});
 /// What the cost model expects of the planner's choice.
 double estimate_us(const GemmProblem& problem, const DeviceInfo& device);
 

@@ -87,8 +87,11 @@ std::string TiledMethod::name() const {
   if (c.cluster.count() > 1) name += fmt::format("-c{}x{}", c.cluster.m, c.cluster.n);
   if (c.split > 1)
     name += fmt::format("-split{}{}", c.split, geometry.splits_in_cluster() ? 'c' : 'w');
-  const Preparation& how = choice_.preparation;
-  if (how.exchanged) name += "-t";
+  return name + name_of(choice_.preparation);
+}
+
+std::string name_of(const Preparation& how) {
+  std::string name = how.exchanged ? "-t" : "";
   if (how.repacks_a || how.repacks_b)
     name += fmt::format("-repack{}{}", how.repacks_a ? "A" : "", how.repacks_b ? "B" : "");
   return name;

@@ -28,4 +28,7 @@ class TiledMethod : public Method {
   int processors_;
 };
 
+/// Its part of a method's name.
+std::string name_of(const Preparation& how);
+
 }  // namespace heddle::planner

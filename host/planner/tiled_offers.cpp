@@ -69,7 +69,7 @@ class Prepared {
     for (const Config& base : bases()) {
       for (const GemmGeometry& geometry :
            config_menu({base, gemm_.format(), how_.target, how_.exchanged, offers.breadth,
-                        options.tile, extents_.k})) {
+                        options.tile, extents_.k, offers.sought})) {
         const GemmSetup kernel{geometry, extents_};
         const char* refusal = words_for(flaw_of(geometry));
         if (refusal == nullptr) refusal = kernel.why_unreadable(operands_);
@@ -148,6 +148,8 @@ void offer_tiled(const NormalGemm& piece, const PlanOptions& options, const Devi
     for (const bool exchanged : exchanges_for(piece, options)) {
       for (const int repacks : {0, 1, 2, 3}) {
         const Preparation how{exchanged, (repacks & 1) != 0, (repacks & 2) != 0, target, atom};
+        if (!offers.sought.empty() && offers.sought.find(name_of(how)) == std::string_view::npos)
+          continue;
         NormalGemm g = oriented(piece, how);
         if (is_useful(g, how)) Prepared(std::move(g), how).offer(options, device, offers);
       }
