@@ -80,3 +80,12 @@ foreach(test IN LISTS tests)
 endforeach()
 target_link_libraries(profiler_test PRIVATE heddle_profiler)
 target_link_libraries(gemm_test PRIVATE heddle_profiler)
+
+find_package(CLI11 CONFIG REQUIRED)
+add_executable(heddle-stress stress/main.cpp stress/case.cpp stress/draw.cpp stress/round.cpp)
+set_source_files_properties(stress/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_include_directories(heddle-stress PRIVATE .)
+target_link_libraries(heddle-stress PRIVATE heddle::runtime CLI11::CLI11)
+heddle_add_test(stress heddle-stress --cases 600 --kernels 14)
+heddle_add_test(stress.amd heddle-stress --cases 400 --kernels 10
+  --target emu:gfx942,emu:gfx1100,emu:gfx90a,emu:gfx1201,emu:gfx950,emu:gfx1030)

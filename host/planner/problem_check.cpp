@@ -13,13 +13,6 @@
 namespace heddle::planner {
 namespace {
 
-bool has_epilogue(const GemmOptions& options) {
-  return options.alpha != 1 || options.beta != 0 || options.scale.present() ||
-         options.row_scale.present() || options.bias.present() || options.row_bias.present() ||
-         options.residual.present() || options.activation != Activation::none ||
-         !options.functor.empty();
-}
-
 void check_groups(const GemmProblem& problem, const std::string& shapes) {
   const Tensor& sizes = problem.options.group_sizes;
   const bool along_m = problem.options.grouping == Grouping::m;
@@ -49,6 +42,13 @@ void check_terms(const GemmProblem& problem) {
 }
 
 }  // namespace
+
+bool has_epilogue(const GemmOptions& options) {
+  return options.alpha != 1 || options.beta != 0 || options.scale.present() ||
+         options.row_scale.present() || options.bias.present() || options.row_bias.present() ||
+         options.residual.present() || options.activation != Activation::none ||
+         !options.functor.empty();
+}
 
 void check_types(const GemmProblem& problem) {
   const DataType input = problem.a.type;

@@ -5,6 +5,7 @@
 
 namespace heddle::planner {
 
+bool has_epilogue(const GemmOptions& options);
 /// Checks types, ranks, extents and strides, and no pointer.
 void check_shapes(const GemmProblem& problem);
 /// Of the operands, the output and the epilogue's terms.

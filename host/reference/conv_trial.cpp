@@ -92,8 +92,8 @@ class Nest {
 
 }  // namespace
 
-ConvTrial::ConvTrial(Device& device, ConvProblem shape)
-    : device_(&device), problem_(std::move(shape)) {
+ConvTrial::ConvTrial(Device& device, ConvProblem shape, int thinning)
+    : device_(&device), thinning_(thinning), problem_(std::move(shape)) {
   const auto tensors = planner::conv_slots(problem_);
   for (const Slot slot : all_slots) {
     Tensor* tensor = tensors[slot];
@@ -106,19 +106,14 @@ std::vector<Expected> ConvTrial::samples(const Patterns& patterns) const {
   const Tensor &out = *tensors[Slot::c], &residual = problem_.options.residual;
   const Nest nest(problem_, patterns);
   const Point extents = nest.extents(out), summed = nest.summed();
-  constexpr i64 most_samples = 1 << 16, most_terms = 1 << 21;
   const i64 elements = Nest::count(extents), terms = Nest::count(summed);
-  const i64 count = std::min({elements, most_samples, most_terms / std::max<i64>(terms, 1) + 8});
 
   // The sums are those of a GEMM whose columns are the channels, and whose offsets are given.
   GemmProblem epilogue{*tensors[Slot::a], {}, {}, planner::gemm_options(problem_.options)};
   epilogue.c.type = out.type;
   if (residual.present()) epilogue.options.residual = Tensor(nullptr, residual.type, {1});
   std::vector<Expected> result;
-  for (i64 sample = 0; sample < count; ++sample) {
-    const i64 index = count == elements || sample == 0 ? sample
-                      : sample == 1 ? elements - 1
-                                    : static_cast<i64>(hash(7, sample) % elements);
+  for (const i64 index : sampled_elements(elements, terms, patterns[Slot::a].data, thinning_)) {
     const Point at = Nest::point(extents, index);
     PlainSum sum{.terms = terms, .exact = patterns[Slot::a].data == Data::signs};
     long double total = 0;

@@ -12,7 +12,7 @@ class ConvTrial {
  public:
   /// As for a Trial, the memory of `shape` is never touched. It has an axis for each spatial
   /// dimension, and no functor.
-  ConvTrial(Device& device, ConvProblem shape);
+  ConvTrial(Device& device, ConvProblem shape, int thinning = 1);
 
   const ConvProblem& problem() const { return problem_; }
   /// Runs it on signs, and then on random numbers. A fault names an element by its pixel, or its
@@ -23,6 +23,7 @@ class ConvTrial {
   std::vector<Expected> samples(const Patterns& patterns) const;
 
   Device* device_;
+  int thinning_;
   ConvProblem problem_;
   BySlot<Scratch> tensors_;
   std::map<Data, std::vector<Expected>> expected_;

@@ -8,20 +8,22 @@ namespace heddle::reference {
 
 class EinsumTrial {
  public:
-  /// As for a Trial, the memory of `shape` is never touched. It has no alpha, beta or activation.
-  EinsumTrial(Device& device, EinsumProblem shape);
+  /// As for a Trial, the memory of `shape` is never touched.
+  EinsumTrial(Device& device, EinsumProblem shape, int thinning = 1);
 
   const EinsumProblem& problem() const { return problem_; }
   /// Runs it on signs, and then on random numbers. A fault names an element by its offset.
   Verdict verify(const Plan& plan);
 
  private:
-  std::vector<Expected> samples(const std::vector<Pattern>& patterns) const;
+  std::vector<Expected> samples(const std::vector<Pattern>& patterns,
+                                const Patterns& epilogue) const;
 
   Device* device_;
+  int thinning_;
   EinsumProblem problem_;
   std::vector<Scratch> operands_;
-  Scratch out_;
+  BySlot<Scratch> others_;  ///< the output and the tensors of the epilogue
 };
 
 }  // namespace heddle::reference

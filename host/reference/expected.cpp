@@ -16,10 +16,10 @@ struct Grid {
 };
 
 /// The largest grid that the host works out in some tens of milliseconds.
-Grid affordable_grid(const Products& products) {
-  constexpr double most_samples = 1 << 17;
-  constexpr double most_inputs = 1 << 22;
-  constexpr double most_terms = 1 << 24;
+Grid affordable_grid(const Products& products, int thinning) {
+  const double most_samples = 0x1p17 / thinning;
+  const double most_inputs = 0x1p22 / thinning;
+  const double most_terms = 0x1p24 / thinning;
   constexpr std::int64_t ends = 2;
   const Product largest = products.largest();
   const auto k = static_cast<double>(largest.k);
@@ -180,9 +180,10 @@ Expected expected_sum(const GemmProblem& problem, const PlainSum& sum, const Pat
                 {sum.value, error * (std::abs(sum.value) + 2 * std::sqrt(sum.squares))});
 }
 
-std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns) {
+std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns,
+                                       int thinning) {
   const GemmProblem& problem = products.problem();
-  const Grid grid = affordable_grid(products);
+  const Grid grid = affordable_grid(products, thinning);
   const std::uint64_t seed =
       patterns[Slot::a].seed + static_cast<std::uint64_t>(patterns[Slot::a].data);
   std::vector<Expected> samples;
@@ -208,6 +209,13 @@ std::vector<Expected> expected_samples(const Products& products, const Patterns&
     }
   }
   return samples;
+}
+
+std::vector<std::int64_t> sampled_elements(std::int64_t elements, std::int64_t terms, Data data,
+                                           int thinning) {
+  constexpr std::int64_t most_samples = 1 << 16, most_terms = 1 << 21, ends = 2;
+  const std::int64_t count = std::min(most_samples, most_terms / std::max<std::int64_t>(terms, 1));
+  return spread(elements, std::max(ends, (count + 8) / thinning), static_cast<std::uint64_t>(data));
 }
 
 }  // namespace heddle::reference

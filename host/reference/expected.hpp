@@ -30,6 +30,12 @@ Expected expected_sum(const GemmProblem& problem, const PlainSum& sum,
 
 /// Every element of a small problem. Of a larger one, the crossings of some rows and columns in
 /// some of the products, spread evenly, with the first and last of each among them.
-std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns);
+/// `thinning` divides the work that it may take.
+std::vector<Expected> expected_samples(const Products& products, const Patterns& patterns,
+                                       int thinning = 1);
+
+/// Which of an output's elements to compare, counted in any order, if each sums so many terms.
+std::vector<std::int64_t> sampled_elements(std::int64_t elements, std::int64_t terms, Data data,
+                                           int thinning);
 
 }  // namespace heddle::reference

@@ -11,9 +11,10 @@ bool residual_is_c(const GemmProblem& problem) {
 }  // namespace
 
 Trial::Trial(Device& device, const GemmProblem& shape, std::span<const int> group_sizes,
-             std::uint64_t seed)
+             std::uint64_t seed, int thinning)
     : device_(&device),
       seed_(seed),
+      thinning_(thinning),
       products_(shape, group_sizes),
       residual_is_c_(residual_is_c(shape)) {
   if (!shape.options.functor.empty()) throw Error("the reference cannot evaluate a functor");
@@ -76,7 +77,7 @@ Verdict Trial::check() {
   device_->synchronize(nullptr);
   const auto [entry, is_new] = expected_.try_emplace(patterns_[Slot::a].data);
   std::vector<Expected>& samples = entry->second;
-  if (is_new) samples = expected_samples(products_, patterns_);
+  if (is_new) samples = expected_samples(products_, patterns_, thinning_);
   return check_output(tensors_[Slot::c], problem().c.type, samples);
 }
 

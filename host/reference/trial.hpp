@@ -26,8 +26,9 @@ class Trial {
   /// `shape` gives types, extents, strides and options. Its memory is never touched: its pointers
   /// give only their alignment (see `placeholder`), and a residual is c itself if it has c's
   /// pointer, other than null. The tensor of group sizes is made here. There may be no functor.
+  /// `thinning` divides the number of elements that are compared in a large output.
   Trial(Device& device, const GemmProblem& shape, std::span<const int> group_sizes = {},
-        std::uint64_t seed = 1);
+        std::uint64_t seed = 1, int thinning = 1);
 
   /// The problem on this trial's memory.
   const GemmProblem& problem() const { return products_.problem(); }
@@ -51,6 +52,7 @@ class Trial {
  private:
   Device* device_;
   std::uint64_t seed_;
+  int thinning_;
   Products products_;
   bool residual_is_c_;
   BySlot<Scratch> tensors_;

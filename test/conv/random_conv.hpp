@@ -13,25 +13,30 @@
 namespace heddle::test {
 
 inline std::string describe(const ConvProblem& problem) {
-  std::string text = fmt::format("pass {}, {} groups, beta {};", static_cast<int>(problem.pass),
-                                 problem.options.groups, problem.options.beta);
+  std::string text = fmt::format("pass {}, {} groups, {}{}; axes", static_cast<int>(problem.pass),
+                                 problem.options.groups, epilogue_of(problem.options),
+                                 problem.options.tf32 ? ", tf32" : "");
   for (const ConvAxis& axis : problem.options.axes)
     text += fmt::format(" {{{}, {}, {}, {}}}", axis.stride, axis.before, axis.after, axis.dilation);
-  return text + layouts_of({&problem.x, &problem.w, &problem.y, &problem.options.residual});
+  return text + layout_of("x", problem.x) + layout_of("w", problem.w) + layout_of("y", problem.y) +
+         layout_of("scale", problem.options.scale) + layout_of("bias", problem.options.bias) +
+         layout_of("residual", problem.options.residual);
 }
 
 class ConvSource {
  public:
-  explicit ConvSource(Random& random) : random_(&random) {}
+  /// `form` draws most of what decides the kernels, and `random` the rest.
+  ConvSource(Random& form, Random& random) : form_(&form), random_(&random) {}
 
   /// Its pointers say only how they are aligned.
   ConvProblem draw(ConvPass pass) {
-    Random& r = *random_;
+    Random &form = *form_, &r = *random_;
     using enum DataType;
-    const DataType type = r.among(std::array{f16, f16, f16, f16, bf16, f32, f32, f64, i8});
+    const DataType type = form.among(std::array{f16, f16, f16, f16, bf16, f32, f32, f64, i8, u8});
     ConvProblem problem{{}, {}, {}, {}, pass};
     ConvOptions& options = problem.options;
-    const bool depthwise = r.one_in(6);
+    options.tf32 = type == f32 && form.one_in(4);
+    const bool depthwise = form.one_in(6);
     options.groups = static_cast<int>(depthwise ? r.among({3, 8, 20}) : r.among({1, 1, 1, 2, 3}));
     const auto channels = [&] {
       return depthwise ? 1 : r.among({1, 3, 4, 8, 13, 24, 32, 40, 64, 64, 72});
@@ -39,8 +44,8 @@ class ConvSource {
     const i64 each = channels(), filters = depthwise && r.one_in(4) ? 2 : channels();
     std::vector<i64> x = {r.between(1, 3), options.groups * each},
                      w = {options.groups * filters, each};
-    const i64 rank = r.among({1, 2, 2, 2, 3});
-    const bool pointwise = r.one_in(5);
+    const i64 rank = form.among({1, 2, 2, 2, 3});
+    const bool pointwise = form.one_in(5);
     for (i64 i = 0; i < rank; ++i) {
       const auto small = [&](std::initializer_list<i64> values) {
         return static_cast<int>(r.among(values));
@@ -56,8 +61,8 @@ class ConvSource {
       options.axes.push_back(axis);
     }
     const Tensor y = conv_result({nullptr, type, x}, {nullptr, type, w}, options);
-    options.interleaved = r.one_in(12);
-    layout_ = r.among({0, 0, 0, 1, 1, 2});
+    options.interleaved = form.one_in(12);
+    layout_ = form.among({0, 0, 0, 1, 1, 2});
     problem.x = tensor(type, x, options.interleaved);
     problem.w = tensor(type, w, options.interleaved);
     problem.y = tensor(type, {y.extents.begin(), y.extents.begin() + y.rank}, options.interleaved);
@@ -67,17 +72,17 @@ class ConvSource {
 
  private:
   void add_epilogue(ConvProblem& problem, DataType type, i64 channels) {
-    Random& r = *random_;
+    Random& r = *form_;
     ConvOptions& options = problem.options;
     Tensor& out = *planner::conv_slots(problem)[Slot::c];
     if (type != DataType::f64 && r.one_in(4)) out.type = DataType::f32;
     if (r.one_in(2)) {
-      if (out.type == DataType::i8) out.type = DataType::i32;
+      if (is_byte(out.type)) out.type = DataType::i32;
       return;
     }
-    options.alpha = out.type == DataType::i8 ? 1.0 / 512 : r.one_in(2) ? 0.5 : 1;
+    options.alpha = is_byte(out.type) ? 1.0 / 512 : r.one_in(2) ? 0.5 : 1;
     options.beta = r.one_in(3) ? -1 : 0;
-    options.activation = r.one_in(2) ? Activation::relu : Activation::none;
+    options.activation = static_cast<Activation>(r.one_in(2) ? r.between(1, 5) : 0);
     if (r.one_in(2)) {
       options.residual = out;
       if (r.one_in(2)) options.residual.strides.at(r.between(0, out.rank - 1)) = 0;
@@ -99,7 +104,9 @@ class ConvSource {
     std::iota(order.rbegin(), order.rend(), 0);
     if (layout == 0) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
     if (layout == 2) r.shuffle(order);
-    Tensor result(reference::placeholder(0, layout == 2 ? 8 * r.between(0, 1) : 0), type, extents);
+    Tensor result(
+        reference::placeholder(0, layout == 2 ? size_of(type) * r.among({0, 0, 1, 4}) : 0), type,
+        extents);
     i64 stride = 1;
     for (const int d : order) {
       result.strides.at(d) = layout == 2 && r.one_in(5) ? -stride : stride;
@@ -108,6 +115,7 @@ class ConvSource {
     return result;
   }
 
+  Random* form_;
   Random* random_;
   i64 layout_ = 0;
 };

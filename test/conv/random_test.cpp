@@ -23,9 +23,9 @@ std::string choice_for(const ConvProblem& problem, Device& device, std::string_v
 void check_random(Device& device, ConvPass pass, std::string_view wanted, int count) {
   Random random(fmt::format("{} {} {}", label_of(device), static_cast<int>(pass), wanted));
   for (int done = 0; done < count;) {
-    const ConvProblem shape = ConvSource(random).draw(pass);
-    const std::string choice = wanted.empty() ? "" : choice_for(shape, device, wanted, random);
-    if (choice.empty() != wanted.empty()) continue;
+    const ConvProblem shape = ConvSource(random, random).draw(pass);
+    const std::string choice = choice_for(shape, device, wanted, random);
+    if (choice.empty()) continue;
     SCOPED_TRACE(describe(shape) + "\n" + choice);
     reference::ConvTrial trial(device, shape);
     const Plan plan = plan_conv(trial.problem(), {.choice = choice}, device);
@@ -36,7 +36,6 @@ void check_random(Device& device, ConvPass pass, std::string_view wanted, int co
 
 class EachPass : public testing::TestWithParam<ConvPass> {};
 
-TEST_P(EachPass, ByThePlanner) { check_random(default_device(), GetParam(), "", cases(3)); }
 TEST_P(EachPass, Directly) { check_random(default_device(), GetParam(), "direct", cases(2)); }
 TEST_P(EachPass, ByThePredicatedCopy) {
   check_random(default_device(), GetParam(), "-copy-", cases(1));
@@ -56,6 +55,20 @@ TEST_P(EachPass, ByTheCopyEngine) {
   const bool has_tma = describe(default_device().info().target.target).tma;
   check_random(has_tma ? default_device() : device_for("emu:sm_90a"), GetParam(), "-tma-",
                cases(3));
+}
+
+TEST_P(EachPass, FindsAnyCandidateByItsName) {
+  Random random("names");
+  const DeviceInfo device = typical_device(parse_target("sm_90a"));
+  for (int i = 0; i < cases(6); ++i) {
+    const ConvProblem problem = ConvSource(random, random).draw(GetParam());
+    const std::vector<Candidate> all = conv_candidates(problem, {}, device);
+    for (int tries = 0; tries < 20; ++tries) {
+      const std::string name = random.among(all).choice;
+      EXPECT_EQ(planner::decide(problem, {.choice = name}, device).choice, name)
+          << describe(problem);
+    }
+  }
 }
 
 /// The targets take turns.

@@ -1,11 +1,9 @@
 // Permutes of seeded shapes and strides, and contractions that need them, on each target.
 #include <gtest/gtest.h>
 
-#include <numeric>
-
+#include "einsum/random_einsum.hpp"
 #include "gemm/devices.hpp"
 #include "reference/einsum_trial.hpp"
-#include "support/random.hpp"
 
 namespace heddle::test {
 namespace {
@@ -16,35 +14,6 @@ void verify(Device& device, const EinsumProblem& shape) {
   const reference::Verdict verdict = trial.verify(plan);
   EXPECT_TRUE(verdict.correct()) << verdict.fault << ", in " << shape.expression << " of "
                                  << to_string(shape.operands[0]) << " by " << plan.choice();
-}
-
-/// Some rows have gaps, and some dimensions run backwards.
-Tensor scattered(DataType type, const std::vector<i64>& extents, Random& random) {
-  std::vector<i64> strides(extents.size());
-  i64 stride = 1;
-  for (std::size_t d = extents.size(); d-- > 0;) {
-    strides[d] = random.one_in(12) ? -stride : stride;
-    stride = stride * extents[d] + (random.one_in(8) ? random.among({1, 8}) : 0);
-  }
-  return {reference::placeholder(0, random.one_in(8) ? size_of(type) : 0), type, extents, strides};
-}
-
-EinsumProblem random_permute(DataType from, DataType to, i64 most_elements, Random& random) {
-  std::vector<i64> extents, permuted;
-  for (i64 elements = 1; extents.size() < 7;) {
-    const i64 extent = random.among({1, 2, 3, 4, 8, 15, 16, 24, 48, 75, 130, 256});
-    elements *= extent;
-    if (elements > most_elements) break;
-    extents.push_back(extent);
-  }
-  std::string labels(extents.size(), ' ');
-  std::iota(labels.begin(), labels.end(), 'a');
-  std::string output = labels;
-  for (std::size_t i = 1; i < output.size(); ++i)
-    std::swap(output[i], output[random.between(0, static_cast<i64>(i))]);
-  for (const char label : output) permuted.push_back(extents[label - 'a']);
-  return {
-      labels + "->" + output, {scattered(from, extents, random)}, scattered(to, permuted, random)};
 }
 
 TEST(Permute, AnyShapeAndStrides) {

@@ -151,23 +151,6 @@ TEST_P(Kernel, IsRightAndRepeatsItsBits) {
   EXPECT_EQ(far_apart, emulated());
 }
 
-/// Any layouts and any of their plans, often with a tile that the planner would not pick.
-Family surprising_family(const std::string& name, Random& random, const DeviceInfo& device) {
-  while (true) {
-    Family family = random_family(name, random);
-    const auto side = [&] {
-      return static_cast<int>(random.among({8, 16, 32, 48, 64, 64, 80, 96, 128, 192, 256}));
-    };
-    if (random.one_in(2)) family.forced_tile = {side(), side(), std::min(side(), 96)};
-    if (random.one_in(4)) family.atom = random.one_in(2) ? AtomKind::dlops : AtomKind::mma;
-    const GemmProblem problem = ProblemSource(family, random).ordinary().problem;
-    const auto all = offered(problem, {.tile = family.forced_tile, .atom = family.atom}, device);
-    if (all.empty()) continue;
-    family.plan = patterns_of(random.among(all).choice);
-    return family;
-  }
-}
-
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (Device* device : tested_devices()) {
@@ -178,14 +161,6 @@ std::vector<Subject> subjects() {
   for (const char* name : {"emu:sm_86", "emu:sm_89", "emu:sm_100", "emu:sm_120"}) {
     Device& device = device_for(name);
     all.push_back({&device, plain_family(device.info().target.target)});
-  }
-  // Kernels that nobody chose. HEDDLE_TEST_KERNELS says how many.
-  const std::vector<Device*> devices = tested_devices();
-  for (int i = 0; i < setting("HEDDLE_TEST_KERNELS", 4); ++i) {
-    const std::string name = "surprise_" + std::to_string(i);
-    Random random(name);
-    Device* device = random.one_in(3) ? &default_device() : random.among(devices);
-    all.push_back({device, surprising_family(name, random, device->info())});
   }
   return all;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "heddle/block/coding.hpp"
 #include "heddle/gemm.hpp"
 
 namespace heddle::test {
@@ -29,7 +30,7 @@ struct Family {
   std::optional<TileShape> forced_tile{};
   AtomKind atom = AtomKind::automatic;
   DataType input = DataType::f16;
-  bool f32_output = false;
+  std::optional<DataType> output{};  ///< if not the input's
   Operand a{};
   Operand b{Order::by_columns};
   Order c = Order::by_rows;
@@ -37,7 +38,14 @@ struct Family {
   bool bias = false;
   bool row_bias = false;
   Residual residual = Residual::none;
-  bool deep = false;  ///< K is long enough to be split
+  bool deep = false;                  ///< K is long enough to be split
+  std::optional<DataType> b_input{};  ///< if not a's
+  bool scale = false;
+  bool row_scale = false;
+  Coding coding = Coding::none;
+  /// The rows of a and the columns of b that share a scale or a zero point. Of packed weights, the
+  /// second is the depth of a group, and a first of 1 gives them an order.
+  std::array<int, 2> blocks{};
 };
 
 inline constexpr std::array<TileShape, 7> promised_tiles = {{{64, 64, 32},
@@ -75,7 +83,7 @@ inline std::vector<Family> common_families(Target target) {
       {.name = "nn_with_every_term",
        .forced_tile = promised_tiles.at((turn + 5) % 7),
        .input = odd ? bf16 : f16,
-       .f32_output = turn % 3 == 0,
+       .output = turn % 3 == 0 ? std::optional(f32) : std::nullopt,
        .b = {by_rows},
        .c = order(1),
        .options = {.alpha = 0.25F, .beta = -1, .activation = activation(0)},
@@ -111,7 +119,7 @@ inline std::vector<Family> common_families(Target target) {
       {.name = "repacked",
        .plan = {"repackAB", small},
        .input = turn % 4 == 3 ? f32 : f16,
-       .f32_output = true,
+       .output = f32,
        .a = {by_columns, 1},
        .b = {odd ? scattered : order(1), 1}},
       {.name = "groups_along_m",
@@ -144,7 +152,7 @@ inline std::vector<Family> hopper_families() {
        .options = {.beta = 1}},
       {.name = "cluster_across",
        .plan = {"wgmma", "tma", "128x96x*", "c1x2"},
-       .f32_output = true,
+       .output = f32,
        .c = by_columns,
        .residual = Residual::output},
       {.name = "narrowed_square_cluster", .plan = {"tma", "64x64x64", "n48", "c2x2"}, .bias = true},

@@ -22,6 +22,18 @@ inline std::vector<std::string> parts_of(const std::string& name) {
   return parts;
 }
 
+/// Along the user's M, N and K. It is small for a plan whose name has none.
+inline TileShape tile_of(const std::string& choice) {
+  TileShape tile{16, 16, 16};
+  for (std::string& part : parts_of(choice)) {
+    if (part == "t") std::swap(tile.m, tile.n);
+    if (std::ranges::count(part, 'x') != 2) continue;
+    std::ranges::replace(part, 'x', ' ');
+    std::istringstream(part) >> tile.m >> tile.n >> tile.k;
+  }
+  return tile;
+}
+
 /// Those that match the plans with the same kernels, which take the number of splits as an
 /// argument.
 inline std::vector<std::string> patterns_of(const std::string& choice) {
@@ -46,11 +58,10 @@ inline std::vector<Candidate> offered(const GemmProblem& problem, const PlanOpti
 /// The candidates that have a part for each pattern, and as few other parts as can be. None repacks
 /// an operand if another need not.
 inline std::vector<std::string> choices_like(const std::vector<std::string>& patterns,
-                                             const GemmProblem& problem, const PlanOptions& options,
-                                             const DeviceInfo& device) {
+                                             const std::vector<Candidate>& all) {
   std::vector<std::string> choices;
   std::size_t fewest = SIZE_MAX;
-  for (const Candidate& candidate : offered(problem, options, device)) {
+  for (const Candidate& candidate : all) {
     const std::vector<std::string> parts = parts_of(candidate.choice);
     const auto found = [&](const std::string& pattern) {
       return std::ranges::any_of(parts, [&](const std::string& part) {
@@ -67,6 +78,12 @@ inline std::vector<std::string> choices_like(const std::vector<std::string>& pat
   return choices;
 }
 
+inline std::vector<std::string> choices_like(const std::vector<std::string>& patterns,
+                                             const GemmProblem& problem, const PlanOptions& options,
+                                             const DeviceInfo& device) {
+  return choices_like(patterns, offered(problem, options, device));
+}
+
 class PinnedKernel {
  public:
   PinnedKernel(const Family& family, Device& device)
@@ -80,15 +97,13 @@ class PinnedKernel {
       name_ = random.among(choices);
       sources_ = sources_of(problem, name_);
       patterns_ = patterns_of(name_);
-      for (const std::string& part : patterns_) read_tile(part);
       return;
     }
     throw std::runtime_error("the planner offers no plan for the family " + family.name);
   }
 
   const std::string& name() const { return name_; }
-  /// Along the user's M, N and K.
-  TileShape tile() const { return tile_; }
+  TileShape tile() const { return tile_of(name_); }
 
   /// A plan of the problem that needs no other kernel, if there is one.
   std::optional<std::string> choice_for(const GemmProblem& problem, Random& random) const {
@@ -120,19 +135,11 @@ class PinnedKernel {
     return texts;
   }
 
-  void read_tile(std::string part) {
-    if (part == "t") std::swap(tile_.m, tile_.n);
-    if (std::ranges::count(part, 'x') != 2) return;
-    std::ranges::replace(part, 'x', ' ');
-    std::istringstream(part) >> tile_.m >> tile_.n >> tile_.k;
-  }
-
   Device* device_;
   PlanOptions options_;
   std::string name_;
   std::vector<std::string> patterns_;
   std::set<std::string> sources_;
-  TileShape tile_{16, 16, 16};  ///< so small for a kernel whose name has none
 };
 
 }  // namespace heddle::test

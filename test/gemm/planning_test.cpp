@@ -96,6 +96,19 @@ std::vector<GemmProblem> huge_problems() {
           {shaped({3, 200000, 8}), shaped({3, 8, 200000}), shaped({3, 200000, 200000})}};
 }
 
+TEST(Planning, AnyCandidateIsFoundByItsName) {
+  Random random("names");
+  for (const DeviceInfo& device : every_target()) {
+    const GemmProblem problem =
+        ProblemSource(random_family("any", random), random).ordinary().problem;
+    const std::vector<Candidate> all = candidates(problem, {}, device);
+    for (int tries = 0; tries < cases(30); ++tries) {
+      const std::string name = random.among(all).choice;
+      EXPECT_NO_THROW(launches(problem, {.choice = name}, device)) << name << to_string(problem);
+    }
+  }
+}
+
 TEST(Planning, HugeProblemsTakeSeveralLegalLaunches) {
   for (const char* target : {"sm_90a", "gfx942"}) {
     const DeviceInfo device = typical_device(parse_target(target));

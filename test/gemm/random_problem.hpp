@@ -11,6 +11,7 @@
 #include "reference/scratch.hpp"
 #include "support/layouts.hpp"
 #include "support/random.hpp"
+#include "types/slots.hpp"
 
 namespace heddle::test {
 
@@ -21,7 +22,9 @@ struct Shape {
 };
 
 inline std::string to_string(const GemmProblem& problem) {
-  return layouts_of({&problem.a, &problem.b, &problem.c, &problem.options.residual});
+  std::string text;
+  for (const Slot slot : all_slots) text += layout_of(slot_keys[slot], *tensors_of(problem)[slot]);
+  return text;
 }
 
 /// With no demands on the plan.
@@ -32,7 +35,7 @@ inline Family random_family(const std::string& name, Random& random) {
   };
   return {.name = name,
           .input = static_cast<DataType>(random.between(0, 2)),
-          .f32_output = random.one_in(3),
+          .output = random.one_in(3) ? std::optional(DataType::f32) : std::nullopt,
           .a = operand(),
           .b = operand(),
           .c = order(),
@@ -77,6 +80,14 @@ class ProblemSource {
     return shape_of(batch, m, n, random_->one_in(16) ? 0 : k);
   }
 
+  /// Up to so many matrices of one size.
+  Shape batch_of(TileShape size, i64 most) {
+    ordinary_ = false;
+    Extents batch = {random_->between(2, most)};
+    if (random_->one_in(4)) batch.push_back(random_->between(1, 3));
+    return shape_of(batch, size.m, size.n, size.k);
+  }
+
  private:
   using Extents = std::vector<i64>;
 
@@ -105,18 +116,50 @@ class ProblemSource {
       (options.grouping == Grouping::m ? of_b : of_c).assign(1, std::ssize(shape.group_sizes));
       options.group_sizes = Tensor(nullptr, DataType::i32, {std::ssize(shape.group_sizes)});
     }
-    of_a.insert(of_a.end(), {m, k});
+    of_a.insert(of_a.end(), {m, family_.coding == Coding::sparse ? 2 * ceil_div(k, 4) : k});
     of_b.insert(of_b.end(), {k, n});
     of_c.insert(of_c.end(), {m, n});
     a = tensor(0, family_.input, of_a, family_.a);
-    b = tensor(1, family_.input, of_b, family_.b);
-    c = tensor(output_slot, family_.f32_output ? DataType::f32 : family_.input, of_c,
+    b = tensor(1, family_.b_input.value_or(family_.input), of_b, family_.b);
+    c = tensor(output_slot, family_.output.value_or(family_.input), of_c,
                {family_.c, random_->one_in(3) ? 1 : 8});
-    if (family_.bias) options.bias = term(3, family_.input, {n});
+    if (family_.bias)
+      options.bias = term(3, family_.input == DataType::u4 ? c.type : family_.input, {n});
     if (family_.row_bias) options.row_bias = term(4, DataType::f32, {m});
     if (family_.residual == Residual::output) options.residual = c;
     if (family_.residual == Residual::separate) options.residual = term(5, c.type, broadcast(of_c));
+    if (family_.scale) options.scale = term(6, DataType::f32, broadcast({n}));
+    if (family_.row_scale) options.row_scale = term(7, c.type, broadcast({m}));
+    add_coding(shape.problem, m, n, k);
     return shape;
+  }
+
+  void add_coding(GemmProblem& problem, i64 m, i64 n, i64 k) {
+    using enum DataType;
+    auto& [a, b, c, options] = problem;
+    const auto [a_block, b_block] = family_.blocks;
+    const auto beside = [&](const Tensor& operand, DataType type, i64 rows, i64 columns) {
+      Extents extents =
+          broadcast({operand.extents.begin(), operand.extents.begin() + operand.rank - 2});
+      extents.insert(extents.end(), {rows, columns});
+      return term(8, type, extents);
+    };
+    if (family_.coding == Coding::sparse) options.a_metadata = beside(a, i32, m, ceil_div(k, 32));
+    if (family_.coding == Coding::zero_points) {
+      if (a_block > 0) options.a_zero_points = term(8, u8, {a_block == 1 ? m : 1});
+      if (b_block > 0) options.b_zero_points = term(9, u8, {b_block == 1 ? n : 1});
+    }
+    if (family_.coding == Coding::block_scales) {
+      options.a_block_scales = beside(a, f32, ceil_div(m, a_block), ceil_div(k, 128));
+      options.b_block_scales = beside(b, f32, ceil_div(k, 128), ceil_div(n, b_block));
+    }
+    if (family_.coding == Coding::group_scales) {
+      const i64 depth = round_up(k, 32) + (a_block == 1 ? 32 * random_->between(0, 2) : 0);
+      b = Tensor(nullptr, u4, {depth, n}, {1, depth + random_->among({0, 0, 8, 32})});
+      options.b_group_scales = Tensor(nullptr, a.type, {ceil_div(depth, b_block), n, 2},
+                                      {2 * round_up(n, random_->among({4, 4, 1})), 2, 1});
+      if (a_block == 1) options.b_order = Tensor(nullptr, i32, {depth});
+    }
   }
 
   /// Some are empty, and they may add up to less than the extent.
@@ -163,7 +206,8 @@ class ProblemSource {
       const bool unit = innermost && form.order != Order::scattered;
       const i64 gap = packed ? 0 : form.grain * random_->between(0, 3);
       const i64 step = unit ? 1 : innermost ? 2 + gap : round_up(span, form.grain) + gap;
-      strides[dimension] = unit ? 1 : innermost && random_->one_in(3) ? -1 : twist(step);
+      const bool reversed = innermost && !unit && type != DataType::u4 && random_->one_in(3);
+      strides[dimension] = unit ? 1 : reversed ? -1 : twist(step);
       span = step * std::max<i64>(extents[dimension], 1);
     }
     if (form.descending) {

@@ -30,11 +30,13 @@ class Random {
     engine_.seed(seed);
   }
 
+  virtual ~Random() = default;
+
   /// Both ends are included.
-  std::int64_t between(std::int64_t least, std::int64_t most) {
+  virtual std::int64_t between(std::int64_t least, std::int64_t most) {
     return std::uniform_int_distribution<std::int64_t>(least, most)(engine_);
   }
-  bool one_in(int count) { return between(1, count) == 1; }
+  virtual bool one_in(int count) { return between(1, count) == 1; }
 
   template <class Range>
   auto among(const Range& range) {
@@ -44,8 +46,11 @@ class Random {
 
   template <class Range>
   void shuffle(Range&& range) {
-    std::ranges::shuffle(range, engine_);
+    for (auto i = std::ssize(range) - 1; i > 0; --i) std::swap(range[i], range[i - between(0, i)]);
   }
+
+ protected:
+  Random() = default;
 
  private:
   std::mt19937_64 engine_;
