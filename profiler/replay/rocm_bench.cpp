@@ -38,7 +38,7 @@ struct Dialect {
   std::string_view precision;
   std::string_view sums;
   i64 pitch;
-  i64 batch_stride;
+  std::optional<i64> batch_stride;  ///< packed if there is none
   /// The matrices whose batch stride the tool raises to their size, unless told --any_stride.
   std::string_view raised;
 };
@@ -56,13 +56,13 @@ Product read_product(Fields& fields, const Dialect& dialect, Reading& reading) {
     const i64 pitch =
         std::max(length, fields.count(fmt::format("--ld{}", name)).value_or(dialect.pitch));
     const std::optional given = fields.count(fmt::format("--stride_{}", name));
-    const i64 stride = given.value_or(dialect.batch_stride);
+    const std::optional stride = given ? given : dialect.batch_stride;
     // A logged 0 is a shared operand, whatever the tool would make of it.
     const bool raised = dialect.raised.find(name) != dialect.raised.npos &&
                         !fields.is_on("--any_stride") && (given != 0 || name > 'b');
     result.pitch = pitch;
-    if (!raised ||
-        static_cast<double>(stride) > static_cast<double>(pitch) * static_cast<double>(lines))
+    if (!raised || static_cast<double>(stride.value_or(0)) >
+                       static_cast<double>(pitch) * static_cast<double>(lines))
       result.batch_stride = stride;
     return result;
   };
@@ -95,7 +95,7 @@ void read_hipblaslt_bench(const Invocation& call, Reading& reading) {
       "--grouped_gemm --use_e --gradient --scaleAlpha_vector --amaxScaleA --amaxScaleB "
       "--amaxD --swizzleA --swizzleB --batch_mode");
   look_up<bool>("function", fields.text("-f --function", "matmul"), {{"matmul", true}});
-  Product product = read_product(fields, {"f16_r", "f32_r", 0, 0, "abcd"}, reading);
+  Product product = read_product(fields, {"f16_r", "f32_r", 0, std::nullopt, "abcd"}, reading);
   product.a.scaling = scaling_of(fields.text("--scaleA", "0"));
   product.b.scaling = scaling_of(fields.text("--scaleB", "0"));
   const std::string_view bias_type = fields.text("--bias_type", "default");

@@ -113,7 +113,7 @@ TEST(Replay, ReadsTheRocmBenches) {
         "gemm --m 3 --n 40 --k 16 --dtype bf16 --lda 24 --beta -1 --bias --activation gelu_tanh"},
        {"hipblaslt-bench -m 40 -n 3 -k 16 --transA T --a_type f8_r --b_type bf8_r --scaleA 2",
         "gemm --m 3 --n 40 --k 16 --dtype e5m2 --b-dtype e4m3 --out-dtype f16 --scale"},
-       {"hipblaslt-bench -r f32_r --compute_type xf32_r --batch_count 2 -v",
+       {"hipblaslt-bench -r f32_r --compute_type xf32_r --batch_count 2 -v --any_stride",
         "gemm --m 128 --n 128 --k 128 --dtype tf32 --layout nn --batch 2"},
        {"rocblas-bench -f gemm -r s --transposeB T -m 300 -n 20 -k 10 --lda 304 --beta 1",
         "gemm --m 20 --n 300 --k 10 --dtype f32 --layout tn --lda 128 --ldb 304 --beta 1"},
