@@ -37,9 +37,12 @@ class ConvSource {
     ConvOptions& options = problem.options;
     options.tf32 = type == f32 && form.one_in(4);
     const bool depthwise = form.one_in(6);
-    options.groups = static_cast<int>(depthwise ? r.among({3, 8, 20}) : r.among({1, 1, 1, 2, 3}));
+    options.groups =
+        static_cast<int>(depthwise ? r.among({3, 8, 20}) : r.among({1, 1, 1, 1, 2, 3, 8}));
     const auto channels = [&] {
-      return depthwise ? 1 : r.among({1, 3, 4, 8, 13, 24, 32, 40, 64, 64, 72});
+      return depthwise             ? 1
+             : options.groups == 8 ? r.among({2, 4, 8, 16})
+                                   : r.among({1, 3, 4, 8, 13, 24, 32, 40, 64, 64, 72});
     };
     const i64 each = channels(), filters = depthwise && r.one_in(4) ? 2 : channels();
     std::vector<i64> x = {r.between(1, 3), options.groups * each},
@@ -76,10 +79,10 @@ class ConvSource {
     ConvOptions& options = problem.options;
     Tensor& out = *planner::conv_slots(problem)[Slot::c];
     if (type != DataType::f64 && r.one_in(4)) out.type = DataType::f32;
-    if (r.one_in(2)) {
-      if (is_byte(out.type)) out.type = DataType::i32;
-      return;
-    }
+    const bool plain = r.one_in(2);
+    if (plain && is_byte(out.type)) out.type = DataType::i32;
+    if (out.type != type) out.data = nullptr;  // its offset may be no whole element now
+    if (plain) return;
     options.alpha = is_byte(out.type) ? 1.0 / 512 : r.one_in(2) ? 0.5 : 1;
     options.beta = r.one_in(3) ? -1 : 0;
     options.activation = static_cast<Activation>(r.one_in(2) ? r.between(1, 5) : 0);
