@@ -9,7 +9,7 @@ target_link_options(heddle_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(heddle_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/heddle
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/heddle
   heddle/*.py heddle/*.pyi heddle/py.typed)
 foreach(file IN LISTS files)
   configure_file(heddle/${file} ${package}/${file} COPYONLY)

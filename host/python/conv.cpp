@@ -24,7 +24,8 @@ constexpr const char* conv_doc =
 
 x is [n, c, ...] and w is [k, c / groups, ...], with one to three spatial axes and any strides.
 padding: a number, one for each axis, (before, after) for each axis, "same" or "valid".
-A new result has its channels last if x has.)";
+channels_last: the layout of a new result; by default, that of x.
+functor: as for matmul, and applied last.)";
 constexpr const char* transpose_doc =
     R"(The transposed convolution, with w as [c, k / groups, ...].)";
 constexpr const char* data_doc = R"(The gradient of conv with respect to an x of the given shape.)";
@@ -127,7 +128,8 @@ nb::object convolved(nb::handle first, nb::handle second, nb::handle third, nb::
                      nb::handle stride, nb::handle padding, nb::handle dilation, int groups,
                      nb::handle out, nb::handle out_dtype, double alpha, double beta,
                      nb::handle scale, std::optional<std::string_view> activation,
-                     nb::handle residual, bool interleaved, bool tf32) {
+                     nb::handle residual, std::optional<std::string_view> functor, bool interleaved,
+                     std::optional<bool> channels_last, bool tf32) {
   require_out_for_beta(out, beta);
   Arrays arrays(nb::borrow(first), Kind == Call::of_data ? "dy" : "x");
   const Tensor other = arrays.input(second, Kind == Call::of_weights ? "dy" : "w");
@@ -146,6 +148,7 @@ nb::object convolved(nb::handle first, nb::handle second, nb::handle third, nb::
                        .alpha = alpha,
                        .beta = beta,
                        .activation = parse_activation(activation.value_or("none")),
+                       .functor = std::string(functor.value_or("")),
                        .tf32 = tf32},
                       Kind == Call::forward      ? ConvPass::forward
                       : Kind == Call::of_weights ? ConvPass::backward_weight
@@ -163,11 +166,13 @@ nb::object convolved(nb::handle first, nb::handle second, nb::handle third, nb::
     extents.assign(y.extents.begin(), y.extents.begin() + y.rank);
   }
   planner::check_layout(Tensor(nullptr, image.type, extents), "the result");
-  const bool channels_last =
-      !unbatched && !interleaved && extents.size() > 2 && planner::has_channels_last(image);
-  auto [result, tensor] = arrays.output(out, std::span(extents).subspan(unbatched ? 1 : 0),
-                                        type_or(out_dtype, product_type(image.type)),
-                                        !out_dtype.is_none(), channels_last);
+  const bool may_choose = !unbatched && !interleaved && extents.size() > 2;
+  if (channels_last == true && (unbatched || interleaved))
+    throw Error("channels_last needs a batch of images that are not interleaved");
+  const bool last = may_choose && channels_last.value_or(planner::has_channels_last(image));
+  auto [result, tensor] =
+      arrays.output(out, std::span(extents).subspan(unbatched ? 1 : 0),
+                    type_or(out_dtype, product_type(image.type)), !out_dtype.is_none(), last);
   if (of_gradient && !std::ranges::equal(extents_of(tensor), extents))
     throw Error(fmt::format("out is {}, which is not the given shape", to_string(tensor)));
   *planner::conv_slots(problem)[Slot::c] =
@@ -185,7 +190,8 @@ void define(nb::module_& module, const char* name, Function function, const char
   module.def(name, function, leading..., "stride"_a = 1, "padding"_a = 0, "dilation"_a = 1,
              "groups"_a = 1, "out"_a = nb::none(), "out_dtype"_a = nb::none(), "alpha"_a = 1.0,
              "beta"_a = 0.0, "scale"_a = nb::none(), "activation"_a = nb::none(),
-             "residual"_a = nb::none(), "interleaved"_a = false, "tf32"_a = false, doc);
+             "residual"_a = nb::none(), "functor"_a = nb::none(), "interleaved"_a = false,
+             "channels_last"_a = nb::none(), "tf32"_a = false, doc);
 }
 
 template <class... Rest>

@@ -46,11 +46,15 @@ def replay_us(graph: Any, count: int) -> float:
     return float(start.elapsed_time(stop)) * 1000 / count
 
 
-def median_times_us(runs: Sequence[Run], copies: list[Any], floor_us: float) -> list[float]:
-    """The runs take turns in slices of about equal length, so that all meet the same clocks."""
+def take_turns_us(graphs: Sequence[Any], budget_us: float = BUDGET_US) -> list[float]:
+    """The median time of each one's `replay`. They take turns in slices of about equal length, so
+    that all meet the same clocks."""
     rounds = 7
-    lap = copies * math.ceil(SHORTEST_LAP_US / (len(copies) * floor_us))
-    graphs = [capture(run, lap) for run in runs]
-    counts = [max(1, int(BUDGET_US / rounds / replay_us(graph, 1)) - 1) for graph in graphs]
+    counts = [max(1, int(budget_us / rounds / replay_us(graph, 1)) - 1) for graph in graphs]
     times = [list(map(replay_us, graphs, counts)) for _ in range(rounds)]
-    return [statistics.median(each) / len(lap) for each in zip(*times, strict=True)]
+    return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def median_times_us(runs: Sequence[Run], copies: list[Any], floor_us: float) -> list[float]:
+    lap = copies * math.ceil(SHORTEST_LAP_US / (len(copies) * floor_us))
+    return [time / len(lap) for time in take_turns_us([capture(run, lap) for run in runs])]

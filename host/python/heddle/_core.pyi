@@ -108,7 +108,9 @@ class _ConvKeywords(TypedDict, total=False):
     scale: _Array | None
     activation: _Activation | None
     residual: _Array | None
+    functor: str | None
     interleaved: bool
+    channels_last: bool | None
     tf32: bool
 
 def conv(x: _Kind, w: _Array, **keywords: Unpack[_ConvKeywords]) -> _Kind: ...

@@ -1,0 +1,195 @@
+"""The operator heddle::conv and its two gradients. The gradients of each are the other two."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import _core
+from . import _epilogue
+from ._operator import bilinear
+
+Sizes = int | Sequence[int]
+Gradients = tuple[Tensor | None, ...]
+
+# An operator's last arguments are its geometry: for each axis the stride, the padding before and
+# after and the dilation, then the groups.
+GEOMETRY = "int[] stride, int[] before, int[] after, int[] dilation, int groups"
+CONV = (
+    f"(Tensor x, Tensor w, Tensor? bias, Tensor? residual, str? activation, {GEOMETRY}) -> Tensor"
+)
+GRADIENT = (
+    f"(Tensor first, Tensor second, SymInt[] shape, bool channels_last, {GEOMETRY}) -> Tensor"
+)
+
+
+def keywords(first: Tensor, *geometry: Any) -> dict[str, Any]:
+    stride, before, after, dilation, groups = geometry
+    tf32 = first.dtype is torch.float32 and torch.backends.cudnn.conv.fp32_precision == "tf32"
+    return {
+        "stride": stride,
+        "padding": before if before == after else list(zip(before, after, strict=True)),
+        "dilation": dilation,
+        "groups": groups,
+        "tf32": tf32 and first.is_cuda,
+    }
+
+
+def has_channels_last(tensor: Tensor) -> bool:
+    """PyTorch has no such memory format for one axis."""
+    strides = tensor.stride()
+    return len(strides) > 3 and bool(0 < strides[1] < strides[2])
+
+
+def empty(like: Tensor, shape: Sequence[int], channels_last: bool) -> Tensor:
+    if not channels_last:
+        return like.new_empty(shape)
+    order = [0, *range(2, len(shape)), 1]
+    return torch.empty_permuted(shape, order, dtype=like.dtype, device=like.device)
+
+
+def result_shape(x: Tensor, w: Tensor, *geometry: Any) -> Sequence[int]:
+    (images, _, *extents), (filters, _, *taps) = x.shape, w.shape
+    places = [
+        (extent + before + after - dilation * (count - 1) - 1) // stride + 1
+        for extent, count, stride, before, after, dilation in zip(
+            extents, taps, *geometry[:4], strict=True
+        )
+    ]
+    return (images, filters, *places)
+
+
+def conv_kernel(
+    x: Tensor,
+    w: Tensor,
+    bias: Tensor | None,
+    residual: Tensor | None,
+    activation: str | None,
+    *geometry: Any,
+) -> Tensor:
+    last = has_channels_last(x) or has_channels_last(w)
+    epilogue = _epilogue.keywords(residual, activation)
+    return _core.conv(x, w, bias=bias, channels_last=last, **epilogue, **keywords(x, *geometry))
+
+
+def conv_fake(x: Tensor, w: Tensor, *rest: Any) -> Tensor:
+    return empty(x, result_shape(x, w, *rest[3:]), has_channels_last(x) or has_channels_last(w))
+
+
+def data_kernel(dy: Tensor, w: Tensor, shape: Sequence[int], last: bool, *geometry: Any) -> Tensor:
+    return _core.conv_backward_data(dy, w, shape, channels_last=last, **keywords(w, *geometry))
+
+
+def weight_kernel(
+    x: Tensor, dy: Tensor, shape: Sequence[int], last: bool, *geometry: Any
+) -> Tensor:
+    return _core.conv_backward_weight(x, dy, shape, channels_last=last, **keywords(x, *geometry))
+
+
+def gradient_fake(first: Tensor, _: Tensor, shape: Sequence[int], last: bool, *__: Any) -> Tensor:
+    return empty(first, shape, last)
+
+
+def y_of(x: Tensor, w: Tensor, geometry: Sequence[Any]) -> Tensor:
+    return conv_operator(x, w, None, None, None, *geometry)
+
+
+def dx_of(dy: Tensor, w: Tensor, x: Tensor, geometry: Sequence[Any]) -> Tensor:
+    return data_operator(dy, w, x.shape, has_channels_last(x), *geometry)
+
+
+def dw_of(x: Tensor, dy: Tensor, w: Tensor, geometry: Sequence[Any]) -> Tensor:
+    return weight_operator(x, dy, w.shape, has_channels_last(w), *geometry)
+
+
+def conv_gradients(
+    needed: Sequence[bool], dy: Tensor, x: Tensor, w: Tensor, activation: str | None, *geometry: Any
+) -> Gradients:
+    _epilogue.require_none(needed, activation)
+    return (
+        dx_of(dy, w, x, geometry) if needed[0] else None,
+        dw_of(x, dy, w, geometry) if needed[1] else None,
+        dy.sum([0, *range(2, dy.dim())]) if needed[2] else None,
+    )
+
+
+def data_gradients(
+    needed: Sequence[bool], x: Tensor, dy: Tensor, w: Tensor, *settings: Any
+) -> Gradients:
+    return (
+        y_of(x, w, settings[2:]) if needed[0] else None,
+        dw_of(x, dy, w, settings[2:]) if needed[1] else None,
+    )
+
+
+def weight_gradients(
+    needed: Sequence[bool], w: Tensor, x: Tensor, dy: Tensor, *settings: Any
+) -> Gradients:
+    return (
+        dx_of(dy, w, x, settings[2:]) if needed[0] else None,
+        y_of(x, w, settings[2:]) if needed[1] else None,
+    )
+
+
+conv_operator = bilinear("conv", CONV, conv_kernel, conv_fake, conv_gradients, tensor_count=4)
+data_operator = bilinear("conv_backward_data", GRADIENT, data_kernel, gradient_fake, data_gradients)
+weight_operator = bilinear(
+    "conv_backward_weight", GRADIENT, weight_kernel, gradient_fake, weight_gradients
+)
+
+
+def for_each_axis(name: str, sizes: Sizes, axes: int) -> Sequence[int]:
+    if isinstance(sizes, int):
+        return (sizes,) * axes
+    if len(sizes) == axes:
+        return sizes
+    if len(sizes) != 1:
+        raise _core.Error(f"{name} has {len(sizes)} values for {axes} axes")
+    return (sizes[0],) * axes
+
+
+def geometry_of(w: Tensor, stride: Sizes, padding: Sizes | str, dilation: Sizes) -> tuple[Any, ...]:
+    axes = w.dim() - 2
+    stride, dilation = (
+        for_each_axis("stride", stride, axes),
+        for_each_axis("dilation", dilation, axes),
+    )
+    if not isinstance(padding, str):
+        before = after = for_each_axis("padding", padding, axes)
+    elif padding == "valid":
+        before = after = (0,) * axes
+    elif padding == "same" and max(stride) == 1:
+        totals = [(int(taps) - 1) * step for taps, step in zip(w.shape[2:], dilation, strict=True)]
+        before, after = [t // 2 for t in totals], [t - t // 2 for t in totals]
+    else:
+        raise _core.Error(f'padding is "{padding}", not "valid", or "same" with a stride of 1')
+    return stride, before, after, dilation
+
+
+def conv(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    *,
+    residual: Tensor | None = None,
+    activation: str | None = None,
+) -> Tensor:
+    """activation(torch.nn.functional.conv2d(...) + residual), or conv1d or conv3d by the weight."""
+    geometry = (*geometry_of(weight, stride, padding, dilation), groups)
+    missing = weight.dim() - input.dim()
+    if missing == 1:  # an image with no batch
+        y = conv(input[None], weight, bias, stride, padding, dilation, groups)[0]
+        return _epilogue.by_torch(y, residual, activation)
+    if missing != 0:
+        raise _core.Error(f"input has {input.dim()} dimensions, but weight has {weight.dim()}")
+    return _epilogue.with_epilogue(
+        conv_operator, result_shape, input, weight, bias, residual, activation, *geometry
+    )
+
+
+conv2d = conv
