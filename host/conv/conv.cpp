@@ -161,13 +161,16 @@ std::vector<std::string> choices_near(const ConvProblem& problem, const PlanOpti
 
 const Plan& recent_plan(const ConvProblem& problem, Device& device) {
   const ConvOptions& o = problem.options;
-  std::string what =
-      fmt::format("conv {} {} {} {} {} {} {} {} {}", static_cast<int>(problem.pass), o.groups,
-                  o.interleaved, o.alpha == 1, o.beta == 0, static_cast<int>(o.activation),
-                  o.flush_subnormals, o.tf32, o.axes.size());
-  for (const ConvAxis& axis : o.axes)
-    what += fmt::format(" {} {} {} {}", axis.stride, axis.before, axis.after, axis.dilation);
-  return recent_plan(what + ";" + o.functor, slots_of(problem), device,
+  // Numbers as their bytes, since to format them would double a call's time.
+  std::string what = "conv";
+  const auto append = [&](auto... values) {
+    const std::array numbers = {static_cast<int>(values)...};
+    what.append(reinterpret_cast<const char*>(numbers.data()), sizeof(numbers));
+  };
+  append(problem.pass, o.groups, o.interleaved, o.alpha == 1, o.beta == 0, o.activation,
+         o.flush_subnormals, o.tf32, o.axes.size());
+  for (const ConvAxis& axis : o.axes) append(axis.stride, axis.before, axis.after, axis.dilation);
+  return recent_plan(what += o.functor, slots_of(problem), device,
                      [&] { return plan_conv(problem, {}, device); });
 }
 

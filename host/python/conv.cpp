@@ -63,7 +63,8 @@ std::vector<ConvAxis> axes_from(nb::handle stride, nb::handle padding, nb::handl
     ConvAxis& axis = axes[i];
     axis.stride = number_from(along(stride, "stride", i, axes.size()), "stride");
     axis.dilation = number_from(along(dilation, "dilation", i, axes.size()), "dilation");
-    if (std::string_view word; nb::try_cast(padding, word)) {
+    if (nb::isinstance<nb::str>(padding)) {
+      const auto word = nb::cast<std::string_view>(padding);
       if (word == "valid") continue;
       if (word != "same")
         throw Error(fmt::format(R"(padding is "{}", not "same" or "valid")", word));

@@ -90,6 +90,14 @@ class OnHost(unittest.TestCase):
         self.assertEqual(*([(k, id(v)) for k, v in each.items()] for each in (before, after)))
         self.assertIs(type(pickle.loads(pickle.dumps(model[0]))), ht.Linear)
 
+    def test_a_weight_that_a_mapped_file_left_unaligned(self):
+        layer = nn.Linear(5, 5, dtype=torch.float64)
+        moved = torch.frombuffer(bytearray(201), dtype=torch.float64, offset=1).view(5, 5)
+        layer.weight.data = moved.copy_(layer.weight.data)
+        x = self.random(3, 5).cpu()
+        expected = layer(x)
+        torch.testing.assert_close(ht.convert(layer)(x), expected)
+
     def test_padding_modes_and_other_ranks(self):
         for layer, shape in (
             (nn.Conv2d(3, 5, (2, 1), padding="same", padding_mode="reflect"), (2, 3, 4, 4)),
@@ -110,7 +118,7 @@ class OnHost(unittest.TestCase):
         tokens = torch.randint(11, (3, 5), device=self.device)
         converted = self.assert_trains_alike(model, lambda m: m(tokens).logits)
         self.assertIs(converted.lm_head.weight, converted.transformer.wte.weight)
-        self.assertEqual(operators_of(converted, tokens).count("heddle::matmul"), 9)
+        self.assertEqual(operators_of(converted, tokens).count("heddle::matmul"), 8)
 
         fused = ht.fuse(model)
         self.assertNotIn("aten::tanh", operators_of(fused, tokens))
@@ -158,7 +166,7 @@ class OnHost(unittest.TestCase):
             self.last = self.first(x).relu()
             return self.last
 
-        product, relu = "heddle::matmul", "aten::relu"
+        product, relu = "heddle::linear", "aten::relu"
         for forward, operators in (
             (used_twice, [product, relu, "aten::mul"]),
             (seen_by_another_name, [product, "aten::add_", product]),
@@ -174,7 +182,7 @@ class OnHost(unittest.TestCase):
     def test_fuse_keeps_hooks(self):
         model = self.seeded(nn.Sequential(nn.Linear(5, 5), nn.ReLU(), nn.Linear(5, 5), nn.ReLU()))
         model[0].register_forward_hook(lambda _, __, y: -y)
-        operators = ["heddle::matmul", "aten::neg", "aten::relu", "heddle::matmul"]
+        operators = ["heddle::linear", "aten::neg", "aten::relu", "heddle::linear"]
         self.assert_fuses(model, self.random(3, 5), operators)
 
 

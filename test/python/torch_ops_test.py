@@ -148,6 +148,7 @@ class OnHost(unittest.TestCase):
         operators = torch.ops.heddle
         for operator, *arguments in (
             (operators.matmul, a, b, None, None, None),
+            (operators.linear, a, b.detach().T.contiguous(), None, None, None),
             (operators.conv, x, w, None, None, None, *geometry),
             (operators.einsum, "bij,jk->bik", [a, b]),
         ):

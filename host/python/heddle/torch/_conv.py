@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 
 from .. import _core
-from . import _epilogue
-from ._operator import bilinear
+from ._epilogue import by_torch, require_none, stages, with_epilogue
+from ._operator import Call, Gradients, allows_tf32, bilinear
 
 Sizes = int | Sequence[int]
-Gradients = tuple[Tensor | None, ...]
 
 # An operator's last arguments are its geometry: for each axis the stride, the padding before and
 # after and the dilation, then the groups.
@@ -24,16 +23,30 @@ GRADIENT = (
 )
 
 
-def keywords(first: Tensor, *geometry: Any) -> dict[str, Any]:
+def convolve(
+    function: Call,
+    operands: Sequence[Any],
+    channels_last: bool,
+    geometry: Sequence[Any],
+    bias: Tensor | None = None,
+    residual: Tensor | None = None,
+    activation: str | None = None,
+) -> Tensor:
     stride, before, after, dilation, groups = geometry
-    tf32 = first.dtype is torch.float32 and torch.backends.cudnn.conv.fp32_precision == "tf32"
-    return {
-        "stride": stride,
-        "padding": before if before == after else list(zip(before, after, strict=True)),
-        "dilation": dilation,
-        "groups": groups,
-        "tf32": tf32 and first.is_cuda,
-    }
+    first, last = stages(residual, activation)
+    return function(
+        *operands,
+        bias=bias,
+        stride=stride,
+        padding=before if before == after else list(zip(before, after, strict=True)),
+        dilation=dilation,
+        groups=groups,
+        activation=first,
+        residual=residual,
+        functor=last,
+        channels_last=channels_last,
+        tf32=allows_tf32(operands[0], "conv"),
+    )
 
 
 def has_channels_last(tensor: Tensor) -> bool:
@@ -60,17 +73,9 @@ def result_shape(x: Tensor, w: Tensor, *geometry: Any) -> Sequence[int]:
     return (images, filters, *places)
 
 
-def conv_kernel(
-    x: Tensor,
-    w: Tensor,
-    bias: Tensor | None,
-    residual: Tensor | None,
-    activation: str | None,
-    *geometry: Any,
-) -> Tensor:
+def conv_kernel(x: Tensor, w: Tensor, *rest: Any) -> Tensor:
     last = has_channels_last(x) or has_channels_last(w)
-    epilogue = _epilogue.keywords(residual, activation)
-    return _core.conv(x, w, bias=bias, channels_last=last, **epilogue, **keywords(x, *geometry))
+    return convolve(_core.conv, (x, w), last, rest[3:], *rest[:3])
 
 
 def conv_fake(x: Tensor, w: Tensor, *rest: Any) -> Tensor:
@@ -78,13 +83,13 @@ def conv_fake(x: Tensor, w: Tensor, *rest: Any) -> Tensor:
 
 
 def data_kernel(dy: Tensor, w: Tensor, shape: Sequence[int], last: bool, *geometry: Any) -> Tensor:
-    return _core.conv_backward_data(dy, w, shape, channels_last=last, **keywords(w, *geometry))
+    return convolve(_core.conv_backward_data, (dy, w, shape), last, geometry)
 
 
 def weight_kernel(
     x: Tensor, dy: Tensor, shape: Sequence[int], last: bool, *geometry: Any
 ) -> Tensor:
-    return _core.conv_backward_weight(x, dy, shape, channels_last=last, **keywords(x, *geometry))
+    return convolve(_core.conv_backward_weight, (x, dy, shape), last, geometry)
 
 
 def gradient_fake(first: Tensor, _: Tensor, shape: Sequence[int], last: bool, *__: Any) -> Tensor:
@@ -106,7 +111,7 @@ def dw_of(x: Tensor, dy: Tensor, w: Tensor, geometry: Sequence[Any]) -> Tensor:
 def conv_gradients(
     needed: Sequence[bool], dy: Tensor, x: Tensor, w: Tensor, activation: str | None, *geometry: Any
 ) -> Gradients:
-    _epilogue.require_none(needed, activation)
+    require_none(needed, activation)
     return (
         dx_of(dy, w, x, geometry) if needed[0] else None,
         dw_of(x, dy, w, geometry) if needed[1] else None,
@@ -184,10 +189,10 @@ def conv(
     missing = weight.dim() - input.dim()
     if missing == 1:  # an image with no batch
         y = conv(input[None], weight, bias, stride, padding, dilation, groups)[0]
-        return _epilogue.by_torch(y, residual, activation)
+        return by_torch(y, residual, activation)
     if missing != 0:
         raise _core.Error(f"input has {input.dim()} dimensions, but weight has {weight.dim()}")
-    return _epilogue.with_epilogue(
+    return with_epilogue(
         conv_operator, result_shape, input, weight, bias, residual, activation, *geometry
     )
 

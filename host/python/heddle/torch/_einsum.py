@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .. import _core
-from ._operator import autocast, is_watched, needs_grad, register, require_differentiable
+from ._operator import autocast, register, route
 
 
 def kernel(expression: str, operands: Sequence[Tensor]) -> Tensor:
@@ -69,9 +69,7 @@ operator = register("einsum", SCHEMA, kernel, fake, save, backward)
 
 
 def call(expression: str, operands: Sequence[Tensor]) -> Tensor:
-    require_differentiable(operands[0])
-    route = operator if is_watched(operands) or needs_grad(operands) else kernel
-    return route(expression, list(operands))
+    return route(operands, operator, operator, kernel)(expression, list(operands))
 
 
 def einsum(expression: str, *operands: Any) -> Tensor:

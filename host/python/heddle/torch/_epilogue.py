@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .._core import Error
-from ._operator import autocast, needs_grad
+from ._operator import Call, autocast
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -29,10 +30,11 @@ FUNCTORS = {
 }
 
 
-def keywords(residual: Tensor | None, activation: str | None) -> dict[str, Any]:
-    if residual is None:
-        return {"activation": activation}
-    return {"residual": residual, "functor": FUNCTORS[activation] if activation else None}
+def stages(residual: Tensor | None, activation: str | None) -> tuple[Any, str | None]:
+    """heddle's activation and functor."""
+    return (
+        (activation, None) if residual is None or not activation else (None, FUNCTORS[activation])
+    )
 
 
 def require_none(needed: Sequence[bool], activation: str | None) -> None:
@@ -49,7 +51,7 @@ def by_torch(y: Tensor, residual: Any, activation: str | None) -> Tensor:
 
 
 def with_epilogue(
-    operator: Callable[..., Tensor],
+    operator: Call,
     result_shape: Callable[..., Sequence[int]],
     x: Tensor,
     w: Tensor,
@@ -61,12 +63,12 @@ def with_epilogue(
     x, w, bias = autocast(x, w, bias)
     if residual is None and activation is None:
         return operator(x, w, bias, None, None, *settings)
-    fits = residual is None or (
-        isinstance(residual, Tensor)
-        and residual.dtype == x.dtype
-        and residual.shape == result_shape(x, w, *settings)
-    )
-    known = activation is None or activation in ACTIVATIONS
-    if fits and known and not needs_grad((x, w, bias, residual)):
+    fuses = activation is None or activation in ACTIVATIONS
+    if fuses and residual is not None:
+        alike = isinstance(residual, Tensor) and residual.dtype is x.dtype
+        fuses = alike and residual.shape == result_shape(x, w, *settings)
+    if fuses and torch.is_grad_enabled():
+        fuses = not any(t is not None and t.requires_grad for t in (x, w, bias, residual))
+    if fuses:
         return operator(x, w, bias, residual, activation, *settings)
     return by_torch(operator(x, w, bias, None, None, *settings), residual, activation)

@@ -63,4 +63,7 @@ def convert(model: Model) -> Model:
     for layer in model.modules():
         if type(layer) in classes and type(layer.weight) in PLAIN and layer.weight.dtype in FLOATS:
             layer.__class__ = classes[type(layer)]
+            for each in layer.parameters():
+                if each.data_ptr() % each.element_size():  # as a mapped file may have it
+                    each.data = each.data.clone()
     return model

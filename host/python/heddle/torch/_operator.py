@@ -9,57 +9,65 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
+from torch.overrides import has_torch_function
 
-FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+FLOATS = frozenset((torch.float16, torch.bfloat16, torch.float32, torch.float64))
 PLAIN = (Tensor, torch.nn.Parameter)
 
+Call = Callable[..., Tensor]
+Gradients = tuple[Tensor | None, ...]
 
-def require_differentiable(first: Tensor) -> None:
-    if first.dtype not in FLOATS:
-        raise TypeError(
-            f"heddle.torch takes float16, bfloat16, float32 and float64, not {first.dtype}"
-        )
-    # A custom operator would drop the tangents without a word.
-    if forward_ad._current_level >= 0:
+
+def route(tensors: Sequence[Any], operator: Call, recorded: Call, kernel: Call) -> Call:
+    """The last of the three that will do: the dispatcher's, autograd's, or the bare kernel."""
+    if tensors[0].dtype not in FLOATS:
+        raise TypeError(f"heddle.torch takes floats of 16 to 64 bits, not {tensors[0].dtype}")
+    if forward_ad._current_level >= 0:  # a custom operator would drop the tangents without a word
         raise NotImplementedError("heddle.torch has no forward-mode derivatives")
-
-
-def is_watched(tensors: Sequence[Tensor | None]) -> bool:
     if (
-        torch.compiler.is_compiling()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
-        or torch.overrides.has_torch_function(tensors)
+        is_compiling()
+        or _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
+        or has_torch_function(tensors)
+        or tensors[0].is_meta
     ):
-        return True
-    for tensor in tensors:  # noqa: SIM110, as a generator takes twice the time
-        if tensor is not None and (type(tensor) not in PLAIN or tensor.is_meta):
-            return True
-    return False
+        return operator
+    found = kernel
+    for tensor in tensors:
+        if tensor is not None:
+            if type(tensor) not in PLAIN:
+                return operator
+            if tensor.requires_grad:
+                found = recorded
+    return found if torch.is_grad_enabled() else kernel
 
 
-def needs_grad(tensors: Sequence[Tensor | None]) -> bool:
-    return bool(torch.is_grad_enabled()) and any(
-        tensor is not None and tensor.requires_grad for tensor in tensors
-    )
-
-
-def autocast(*tensors: Tensor | None) -> Sequence[Any]:
+def autocast(*tensors: Any) -> Sequence[Any]:
     """What torch.autocast does to the operands of PyTorch's own products."""
-    device = "cuda" if getattr(tensors[0], "is_cuda", False) else "cpu"
+    device = "cuda" if tensors[0].is_cuda else "cpu"
     if not torch.is_autocast_enabled(device):
         return tensors
     dtype = torch.get_autocast_dtype(device)
-    return [t.to(dtype) if t is not None and t.dtype in FLOATS[:3] else t for t in tensors]
+    others = [each for each in FLOATS if each is not dtype and each is not torch.float64]
+    return [t.to(dtype=dtype) if t is not None and t.dtype in others else t for t in tensors]
+
+
+def allows_tf32(first: Tensor, operation: str) -> bool:
+    """The setting of torch.backends.cuda.matmul or of torch.backends.cudnn.conv."""
+    if first.dtype is not torch.float32 or not first.is_cuda:
+        return False
+    return bool(torch._C._get_fp32_precision_getter("cuda", operation) == "tf32")
 
 
 def register(
     name: str,
     schema: str,
-    kernel: Callable[..., Tensor],
-    fake: Callable[..., Tensor],
+    kernel: Call,
+    fake: Call,
     save: Callable[..., None],
     backward: Callable[..., Any],
 ) -> Any:
@@ -72,11 +80,11 @@ def register(
 def bilinear(
     name: str,
     schema: str,
-    kernel: Callable[..., Tensor],
-    fake: Callable[..., Tensor],
-    gradients: Callable[..., tuple[Tensor | None, ...]],
+    kernel: Call,
+    fake: Call,
+    gradients: Callable[..., Gradients],
     tensor_count: int = 2,
-) -> Callable[..., Tensor]:
+) -> Call:
     """An operator whose arguments are two factors, other tensors or None, and then settings.
 
     `gradients` is given which arguments need one, the result's gradient, the factors and the
@@ -84,12 +92,13 @@ def bilinear(
     """
 
     def save(ctx: Any, inputs: Sequence[Any], output: Tensor | None) -> None:
-        ctx.save_for_backward(*inputs[:2])
+        ctx.save_for_backward(inputs[0], inputs[1])
         ctx.settings = inputs[tensor_count:]
 
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        found = gradients(ctx.needs_input_grad, grad, *ctx.saved_tensors, *ctx.settings)
-        return found + (None,) * (len(ctx.needs_input_grad) - len(found))
+    def backward(ctx: Any, grad: Tensor) -> Gradients:
+        needed = ctx.needs_input_grad
+        found = gradients(needed, grad, *ctx.saved_tensors, *ctx.settings)
+        return found + (None,) * (len(needed) - len(found))
 
     def forward(ctx: Any, *arguments: Any) -> Tensor:
         save(ctx, arguments, None)
@@ -98,12 +107,10 @@ def bilinear(
     operator = register(name, schema, kernel, fake, save, backward)
     methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     function: Any = type(f"heddle_{name}", (torch.autograd.Function,), methods)
+    # Function.apply adds to its base's only what torch.func needs, which takes the other route.
+    recorded = super(torch.autograd.Function, function).apply
 
     def call(*arguments: Any) -> Tensor:
-        require_differentiable(arguments[0])
-        tensors = arguments[:tensor_count]
-        if is_watched(tensors):
-            return operator(*arguments)
-        return function.apply(*arguments) if needs_grad(tensors) else kernel(*arguments)
+        return route(arguments[:tensor_count], operator, recorded, kernel)(*arguments)
 
     return call
