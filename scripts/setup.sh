@@ -39,15 +39,17 @@ configure() {
   "${command[@]}"
 }
 
-# Sets `python` to an interpreter that has the given modules: the system's, else one under build/.
+# Sets `python` to an interpreter that has the given modules: $PYTHON or the system's, else one
+# under build/.
 python_with() {
   local check
   check="import $(IFS=,; echo "$*")"
   need python3:python3
-  for python in "$(command -v python3)" "$build/venv/bin/python3"; do
+  local base=${PYTHON:-python3}
+  for python in "$(command -v "$base")" "$build/venv/bin/python3"; do
     "$python" -c "$check" 2>/dev/null && return
   done
-  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-  python3 -m venv --system-site-packages "$build/venv"
+  "$base" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+  "$base" -m venv --system-site-packages "$build/venv"
   "$python" -m pip install --quiet "$@"
 }

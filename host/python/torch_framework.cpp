@@ -25,7 +25,8 @@ class TorchFramework final : public Framework {
     // conjugation.
     if (nb::getattr(array, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
       throw Error(fmt::format(
-          "{} requires grad, but heddle records no gradients: detach it, or use torch.no_grad()",
+          "{} requires grad, but this call records no gradients: detach it, or use "
+          "torch.no_grad() or heddle.torch",
           name));
     }
     if (is_neg_(array).is(Py_True))

@@ -19,6 +19,12 @@ def optional(name: str) -> Any:
     return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 
+def recent_torch() -> Any:
+    """PyTorch, if heddle.torch can use it."""
+    torch = optional("torch")
+    return torch if torch and torch.__version__ >= "2.10" else None
+
+
 def exact(array: Any) -> np.ndarray:
     """Any library's array as float64 on the host."""
     if hasattr(array, "detach"):

@@ -1,6 +1,5 @@
 """The PyTorch examples, run as a user runs them. Each checks its own result."""
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -8,10 +7,14 @@ import tempfile
 import unittest
 from pathlib import Path
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "example"
+from docs import pages
+from python.common import recent_torch
+
+torch = recent_torch()
+EXAMPLES = pages.ROOT / "example"
 
 
-@unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
+@unittest.skipUnless(torch, "needs PyTorch")
 class Examples(unittest.TestCase):
     def output_of(self, *arguments, **environment):
         run = subprocess.run(
@@ -23,6 +26,17 @@ class Examples(unittest.TestCase):
         )
         self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
         return run.stdout
+
+    def test_the_manuals_code_runs(self):
+        nn = torch.nn
+        shapes = {"x": (2, 3, 5), "w": (7, 5), "bias": 7, "images": (2, 3, 4, 4), "filters": (5, 3, 1, 1)}
+        names = {name: torch.randn(shape, dtype=torch.float64) for name, shape in shapes.items()}
+        names["model"] = nn.Sequential(nn.Conv2d(3, 5, 1), nn.ReLU()).double()
+        for block in pages.blocks_of(pages.ROOT / "docs" / "pytorch.md"):
+            if block.language == "python":
+                exec(block.text, names)
+        torch.testing.assert_close(names["logits"], names["model"](names["images"]))
+        torch.testing.assert_close(names["mixed"], names["y"] @ names["y"].mT @ names["y"])
 
     def test_two_ranks_start_on_one_cold_cache(self):
         with tempfile.TemporaryDirectory() as cache:

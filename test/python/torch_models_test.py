@@ -5,9 +5,9 @@ import pickle
 import unittest
 
 import heddle
-from python.common import optional
+from python.common import optional, recent_torch
 
-torch = optional("torch")
+torch = recent_torch()
 transformers = torch and optional("transformers")
 torchvision = torch and optional("torchvision")
 if torch:

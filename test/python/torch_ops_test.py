@@ -10,9 +10,9 @@ import sys
 import unittest
 
 import heddle
-from python.common import optional
+from python.common import recent_torch
 
-torch = optional("torch")
+torch = recent_torch()
 if torch:
     import heddle.torch as ht
     from torch.nn import functional

@@ -14,6 +14,9 @@ from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 from torch.overrides import has_torch_function
 
+if torch.__version__ < "2.10":
+    raise ImportError(f"heddle.torch needs PyTorch 2.10 or later, not {torch.__version__}")
+
 FLOATS = frozenset((torch.float16, torch.bfloat16, torch.float32, torch.float64))
 PLAIN = (Tensor, torch.nn.Parameter)
 
@@ -71,10 +74,15 @@ def register(
     save: Callable[..., None],
     backward: Callable[..., Any],
 ) -> Any:
-    operator = torch.library.custom_op(f"heddle::{name}", kernel, mutates_args=(), schema=schema)
-    operator.register_fake(fake)
-    operator.register_autograd(backward, setup_context=save)
-    return operator
+    """torch.library.custom_op would do the same, with more Python around each call."""
+    qualified = f"heddle::{name}"
+    torch.library.define(
+        qualified, schema, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides)
+    )
+    torch.library.impl(qualified, ("cpu", "cuda"), kernel)
+    torch.library.register_fake(qualified, fake)
+    torch.library.register_autograd(qualified, backward, setup_context=save)
+    return getattr(torch.ops.heddle, name).default
 
 
 def bilinear(
