@@ -29,7 +29,13 @@ class Examples(unittest.TestCase):
 
     def test_the_manuals_code_runs(self):
         nn = torch.nn
-        shapes = {"x": (2, 3, 5), "w": (7, 5), "bias": 7, "images": (2, 3, 4, 4), "filters": (5, 3, 1, 1)}
+        shapes = {
+            "x": (2, 3, 5),
+            "w": (7, 5),
+            "bias": 7,
+            "images": (2, 3, 4, 4),
+            "filters": (5, 3, 1, 1),
+        }
         names = {name: torch.randn(shape, dtype=torch.float64) for name, shape in shapes.items()}
         names["model"] = nn.Sequential(nn.Conv2d(3, 5, 1), nn.ReLU()).double()
         for block in pages.blocks_of(pages.ROOT / "docs" / "pytorch.md"):

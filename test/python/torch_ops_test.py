@@ -132,6 +132,14 @@ class OnHost(unittest.TestCase):
                 torch.testing.assert_close(y, expected)
                 self.assertEqual(y.requires_grad, grad)
 
+    def test_an_activation_under_vmap_has_a_gradient(self):
+        self.assert_same(
+            torch.vmap(lambda x, w: ht.linear(x, w, activation="silu"), (0, None)),
+            lambda x, w: functional.silu(functional.linear(x, w)),
+            self.tensors((2, 3, 5), (7, 5)),
+            order=1,
+        )
+
     def test_autocast(self):
         x, w, bias = inputs = self.tensors((8, 16), (8, 16), (8,), dtype="float32")
         with torch.autocast(self.device, torch.bfloat16):

@@ -38,7 +38,7 @@ def stages(residual: Tensor | None, activation: str | None) -> tuple[Any, str | 
 
 
 def require_none(needed: Sequence[bool], activation: str | None) -> None:
-    """Only a direct call of torch.ops.heddle can ask for this."""
+    """Only a direct call of torch.ops.heddle, or a graph traced without grad, asks for this."""
     if needed[3] or activation is not None:
         raise NotImplementedError("an operator with a residual or an activation has no gradient")
 
@@ -68,7 +68,10 @@ def with_epilogue(
         alike = isinstance(residual, Tensor) and residual.dtype is x.dtype
         fuses = alike and residual.shape == result_shape(x, w, *settings)
     if fuses and torch.is_grad_enabled():
-        fuses = not any(t is not None and t.requires_grad for t in (x, w, bias, residual))
+        hidden = torch._C._are_functorch_transforms_active()  # vmap hides what requires grad
+        fuses = not hidden and not any(
+            t is not None and t.requires_grad for t in (x, w, bias, residual)
+        )
     if fuses:
         return operator(x, w, bias, residual, activation, *settings)
     return by_torch(operator(x, w, bias, None, None, *settings), residual, activation)
