@@ -74,6 +74,8 @@ class Conv(ArrayTest):
             "needs a stride of 1": lambda: heddle.conv(x, w, stride=2, padding="same"),
             "y is f16 .1, 6, 5, 5.": lambda: heddle.conv_backward_data(x, w, x.shape),
             "output_padding is 1": lambda: heddle.conv_transpose(x[:, :4], w, output_padding=1),
+            "channels_last needs a batch": lambda: heddle.conv(x[0], w, channels_last=True),
+            "only the forward pass": lambda: heddle.conv_transpose(x[:, :4], w, functor="f"),
             "y overlaps x": lambda: heddle.conv(x, w, padding=1, out=x[:, :4]),
         }.items():
             with self.subTest(words), self.assertRaisesRegex(heddle.Error, words):

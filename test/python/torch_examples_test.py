@@ -7,8 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from docs import pages
 from python.common import recent_torch
+
+from docs import pages
 
 torch = recent_torch()
 EXAMPLES = pages.ROOT / "example"

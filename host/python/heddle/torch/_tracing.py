@@ -3,6 +3,7 @@
 import inspect
 import operator
 import traceback
+from functools import partialmethod
 from typing import Any
 
 from torch import fx, nn
@@ -22,13 +23,13 @@ def has_hooks(module: nn.Module) -> bool:
 class Proxy(fx.Proxy):
     """torch.fx takes `x += y` for `x = x + y`, which other names of x would not see."""
 
-
-for name in ("iadd", "isub", "imul", "itruediv"):
-
-    def in_place(self: Any, other: Any, function: Any = getattr(operator, name)) -> Any:
+    def in_place(self, function: Any, other: Any) -> Any:
         return self.tracer.create_proxy("call_function", function, (self, other), {})
 
-    setattr(Proxy, f"__{name}__", in_place)
+    __iadd__ = partialmethod(in_place, operator.iadd)
+    __isub__ = partialmethod(in_place, operator.isub)
+    __imul__ = partialmethod(in_place, operator.imul)
+    __itruediv__ = partialmethod(in_place, operator.itruediv)
 
 
 class Tracer(fx.Tracer):
