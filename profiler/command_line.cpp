@@ -109,6 +109,10 @@ void add_gemm(CLI::App& parent, GemmRequest& gemm) {
   add_reader(app, "--lda", "L", "Elements from row to row of A", into(gemm.lda, parse_count));
   add_reader(app, "--ldb", "L", "The same of B", into(gemm.ldb, parse_count));
   add_reader(app, "--ldc", "L", "The same of C", into(gemm.ldc, parse_count));
+  add_reader(app, "--stride-a", "S", "Elements from batch to batch of A; 0 shares it",
+             into(gemm.stride_a, parse_count));
+  add_reader(app, "--stride-b", "S", "The same of B", into(gemm.stride_b, parse_count));
+  add_reader(app, "--stride-c", "S", "The same of C", into(gemm.stride_c, parse_count));
   add_reader(app, "--offset", "E", "Elements from an aligned address to each pointer",
              into(gemm.offset, parse_count));
   add_epilogue(app, gemm);

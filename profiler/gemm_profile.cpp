@@ -5,6 +5,7 @@
 
 #include "baseline/baseline.hpp"
 #include "planner/planner.hpp"
+#include "planner/problem_check.hpp"
 #include "profile.hpp"
 #include "progress.hpp"
 
@@ -16,11 +17,14 @@ class GemmProfile final : public Profile {
   GemmProfile(const Job& job, KernelSets& kernel_sets) : Profile(job), shape_(shape_of(job.gemm)) {
     const Settings& settings = job.settings;
     if (settings.tune && settings.tune_limit == 0) throw Error("--tune-limit must be 1 or more");
+    // Planning a huge batch takes long, so its size is refused first.
+    planner::check_shapes(shape_);
+    const double bytes = reference::Products(shape_, job.gemm.group_sizes()).bytes();
+    require_memory(bytes);
     planner::Decision decision = planner::decide(shape_, job.gemm.plan, device_info());
     choice_ = decision.choice;
     tuner::KernelSet& kernels =
-        adopt(planner::records_of(std::move(decision.list)),
-              reference::Products(shape_, job.gemm.group_sizes()).bytes(), kernel_sets);
+        adopt(planner::records_of(std::move(decision.list)), bytes, kernel_sets);
     if (settings.sweep > 0)
       sweep_.emplace(shape_, job.gemm.plan, settings.sweep, device_info(), kernels);
   }

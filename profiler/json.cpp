@@ -33,6 +33,7 @@ Json json_of(const TriedCandidate& tried) {
 std::string to_json(const Result& result) {
   Json object{
       {"problem", result.problem}, {"target", to_string(result.target)}, {"kernel", result.kernel}};
+  if (result.count != 1) object["count"] = result.count;
   if (const auto& verdict = result.verdict) {
     object["correct"] = verdict->correct();
     object["error"] = verdict->error;

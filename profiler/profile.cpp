@@ -52,13 +52,17 @@ std::vector<Candidate> explained(std::vector<Candidate> all, const std::string& 
 
 Profile::Profile(const Job& job) : job_(job), device_info_(planned_device(job.settings)) {}
 
+void Profile::require_memory(double bytes) const {
+  if (job_.settings.emit.empty() && bytes > static_cast<double>(device_info_.memory_bytes))
+    throw Error(fmt::format("the tensors take {:.1f} GB, more than the memory of {}", bytes / 1e9,
+                            to_string(device_info_.target)));
+}
+
 tuner::KernelSet& Profile::adopt(std::vector<LaunchRecord> launches, double bytes,
                                  KernelSets& kernel_sets) {
   const TargetName& target = device_info_.target;
   const bool runs = job_.settings.emit.empty();
-  if (runs && bytes > static_cast<double>(device_info_.memory_bytes))
-    throw Error(fmt::format("the tensors take {:.1f} GB, more than the memory of {}", bytes / 1e9,
-                            to_string(target)));
+  require_memory(bytes);
   launches_ = std::move(launches);
   tuner::KernelSet& kernels = kernel_sets.try_emplace(to_string(target), target).first->second;
   kernels.add(launches_);

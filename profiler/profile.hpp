@@ -38,7 +38,9 @@ class Profile {
  protected:
   explicit Profile(const Job& job);
 
-  /// Adds the kernels to their set. Raises if tensors of so many bytes do not fit the device.
+  /// Raises if tensors of so many bytes do not fit the device.
+  void require_memory(double bytes) const;
+  /// Adds the kernels to their set, and requires the memory.
   tuner::KernelSet& adopt(std::vector<LaunchRecord> launches, double bytes,
                           KernelSets& kernel_sets);
   /// Of heddle, in turns with the baseline if there is a second contender.

@@ -30,6 +30,7 @@ struct Matrices {
   bool transposed = false;
   std::optional<std::int64_t> pitch{};
   std::string_view pitch_option{};
+  std::optional<std::int64_t> stride{};
 };
 
 Tensor tensor_of(const Matrices& shape, const void* data, DataType type) {
@@ -42,14 +43,15 @@ Tensor tensor_of(const Matrices& shape, const void* data, DataType type) {
                             length));
   }
   constexpr double most_elements = 0x1p40;
-  if (static_cast<double>(std::max<std::int64_t>(shape.count.value_or(1), 1)) *
-          static_cast<double>(lines) * static_cast<double>(pitch) >
+  const double size = std::max(static_cast<double>(lines) * static_cast<double>(pitch),
+                               static_cast<double>(shape.stride.value_or(0)));
+  if (static_cast<double>(std::max<std::int64_t>(shape.count.value_or(1), 1)) * size >
       most_elements) {
     throw Error("the problem is too large: a tensor would have more than 2^40 elements");
   }
-  const Tensor stored =
-      shape.count ? Tensor(data, type, {*shape.count, lines, length}, {lines * pitch, pitch, 1})
-                  : Tensor(data, type, {lines, length}, {pitch, 1});
+  const Tensor stored = shape.count ? Tensor(data, type, {*shape.count, lines, length},
+                                             {shape.stride.value_or(lines * pitch), pitch, 1})
+                                    : Tensor(data, type, {lines, length}, {pitch, 1});
   return shape.transposed ? stored.transposed() : stored;
 }
 
@@ -122,8 +124,10 @@ GemmProblem shape_of(const GemmRequest& request) {
   const std::optional groups = std::ssize(request.group_sizes());
   const DataType in = input_type(request), of_b = request.b_dtype.value_or(in);
   const DataType out = request.out_dtype.value_or(product_type(in));
-  if (request.sparse && (request.layout[0] == 't' || request.lda))
-    throw Error("a sparse A is packed, so it has no --layout t and no --lda");
+  if (request.sparse && (request.layout[0] == 't' || request.lda || request.stride_a))
+    throw Error("a sparse A is packed, so it has no --layout t and no --lda or --stride-a");
+  if (!request.batch && (request.stride_a || request.stride_b || request.stride_c))
+    throw Error("--stride-a, --stride-b and --stride-c need --batch");
   if (in != DataType::f64 &&
       std::max(std::abs(request.options.alpha), std::abs(request.options.beta)) >
           std::numeric_limits<float>::max())
@@ -136,9 +140,10 @@ GemmProblem shape_of(const GemmRequest& request) {
 
   const auto b_count = grouping == Grouping::m ? groups : request.batch;
   const auto c_count = grouping == Grouping::k ? groups : request.batch;
-  const Matrices a{request.batch, m, k, request.layout[0] == 't', request.lda, "--lda"};
-  const Matrices b{b_count, k, n, request.layout[1] == 't', request.ldb, "--ldb"};
-  const Matrices c{c_count, m, n, false, request.ldc, "--ldc"};
+  const Matrices a{request.batch,   m, k, request.layout[0] == 't', request.lda, "--lda",
+                   request.stride_a};
+  const Matrices b{b_count, k, n, request.layout[1] == 't', request.ldb, "--ldb", request.stride_b};
+  const Matrices c{c_count, m, n, false, request.ldc, "--ldc", request.stride_c};
   GemmProblem problem{tensor_of(a, pointer(in), in), tensor_of(b, pointer(of_b), of_b),
                       tensor_of(c, pointer(out), out), request.options};
   GemmOptions& options = problem.options;
@@ -184,6 +189,9 @@ std::string to_string(const GemmRequest& request) {
   number("lda", request.lda);
   number("ldb", request.ldb);
   number("ldc", request.ldc);
+  number("stride-a", request.stride_a);
+  number("stride-b", request.stride_b);
+  number("stride-c", request.stride_c);
   option(request.offset != 0, "offset", request.offset);
   option(options.alpha != 1, "alpha", options.alpha);
   option(options.beta != 0, "beta", options.beta);

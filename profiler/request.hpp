@@ -21,6 +21,7 @@ struct GemmRequest {
   std::optional<DataType> out_dtype{};
   std::string layout = "nt";
   std::optional<std::int64_t> lda{}, ldb{}, ldc{};
+  std::optional<std::int64_t> stride_a{}, stride_b{}, stride_c{};  ///< from batch to batch
   std::int64_t offset = 0;  ///< of every pointer from an aligned address, in elements
   bool scale = false;
   bool row_scale = false;

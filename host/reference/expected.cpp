@@ -189,6 +189,7 @@ std::vector<Expected> expected_samples(const Products& products, const Patterns&
   std::vector<Expected> samples;
   for (const std::int64_t index : spread(products.size(), grid.products, seed)) {
     const Product product = products[index];
+    if (product.m == 0 || product.n == 0) continue;
     const auto some_rows = spread(product.m, grid.rows, hash(seed, 2 * index));
     const auto some_columns = spread(product.n, grid.columns, hash(seed, 2 * index + 1));
     const auto a = lines_along_k(problem, patterns, product, Slot::a, some_rows);

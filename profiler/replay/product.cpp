@@ -12,11 +12,7 @@ namespace {
 /// Leaves out a pitch and a batch stride that are the packed ones, or that nothing steps by.
 void simplify(Matrix& matrix, i64 rows, i64 columns, i64 batch) {
   const auto [length, lines] = matrix.length_and_lines(rows, columns);
-  if (lines <= 1 && batch > 1 && matrix.batch_stride >= length) {
-    matrix.pitch = matrix.batch_stride;
-  } else if (lines <= 1 && (batch <= 1 || matrix.batch_stride)) {
-    matrix.pitch.reset();
-  }
+  if (lines <= 1 && (batch <= 1 || matrix.batch_stride)) matrix.pitch.reset();
   if (matrix.pitch == length) matrix.pitch.reset();
   const double packed =
       static_cast<double>(lines) * static_cast<double>(matrix.pitch.value_or(length));
@@ -39,17 +35,6 @@ void transpose(Product& product) {
   std::swap(product.a, product.b);
   for (Matrix* matrix : {&product.a, &product.b, &product.d})
     matrix->by_columns = !matrix->by_columns;
-}
-
-/// Rows that follow each other through the batch, under one B, are the rows of one product.
-void fold_shared_b(Product& product, Reading& reading) {
-  if (product.b.batch_stride != 0 || product.a.by_columns || product.a.batch_stride ||
-      product.d.batch_stride)
-    return;
-  if (static_cast<double>(product.m) * static_cast<double>(product.batch) > 0x1p40) return;
-  reading.notes.insert("a batch that shares its weights runs as one product of all its rows");
-  product.m *= std::exchange(product.batch, 1);
-  product.b.batch_stride.reset();
 }
 
 void set_types(const Product& product, GemmRequest& request) {
@@ -92,12 +77,6 @@ void add_product(Product product, Reading& reading) {
   if (product.d.by_columns) transpose(product);
   set_types(product, request);
   set_scales(product, request);
-  if (!request.row_bias && product.a.scaling == Scaling::scalar) fold_shared_b(product, reading);
-  for (const Matrix* matrix : {&product.a, &product.b, &product.d}) {
-    if (matrix->batch_stride)
-      throw Error(
-          fmt::format("the batch stride {} is not the size of its matrix", *matrix->batch_stride));
-  }
   const DataType bias = bits_in(product.d.type) == 8 ? DataType::f32 : product.d.type;
   if (product.bias.value_or(bias) != bias)
     reading.notes.insert(fmt::format("the bias is run as {}", name_of(bias)));
@@ -110,6 +89,9 @@ void add_product(Product product, Reading& reading) {
   request.lda = product.a.pitch;
   request.ldb = product.b.pitch;
   request.ldc = product.d.pitch;
+  request.stride_a = product.a.batch_stride;
+  request.stride_b = product.b.batch_stride;
+  request.stride_c = product.d.batch_stride;
   reading.add(request);
 }
 

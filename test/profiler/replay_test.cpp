@@ -163,7 +163,7 @@ TEST(Replay, ReadsTracesOfCublasLt) {
        {batched_trace(" stridedBatchOffset=24", " stridedBatchOffset=20"),
         "gemm --m 5 --n 6 --k 4 --dtype bf16 --layout nn --batch 3"},
        {batched_trace("", " stridedBatchOffset=20"),
-        "gemm --m 15 --n 6 --k 4 --dtype bf16 --layout nn"},
+        "gemm --m 5 --n 6 --k 4 --dtype bf16 --layout nn --batch 3 --stride-b 0"},
        {"[t][cublasLt][7][Trace][cublasLtMatmul] Adesc=[type=R_64F rows=2 cols=3 ld=3 "
         "order=ORDER_ROW] Bdesc=[type=R_64F rows=3 cols=4 ld=3] Ddesc=[type=R_64F rows=2 cols=4 "
         "ld=4 "
@@ -281,8 +281,7 @@ TEST(Replay, NamesWhatItCannotServe) {
       {trace(f32 + " epilogue=EPILOGUE_DGELU"), "EPILOGUE_DGELU"},
       {trace(f32 + " aScaleMode=VEC32_UE8M0", "R_8F_E4M3"), "VEC32_UE8M0"},
       {trace(f32, "C_32F"), "C_32F"},
-      {trace(f32).substr(0, 200), "cut short"},
-      {batched_trace(" stridedBatchOffset=24", ""), "batch stride 0"}};
+      {trace(f32).substr(0, 200), "cut short"}};
   for (const auto& [line, reason] : cases) {
     const replay::Workload workload = read("noise\n" + line);
     EXPECT_THAT(workload.suite(), testing::IsEmpty()) << line;
@@ -297,8 +296,7 @@ TEST(Replay, NotesWhatItChanges) {
       {trace("computeType=COMPUTE_32F novelty=1"), "novelty is unknown"},
       {"hipblaslt-bench --bias_vector --bias_type f32_r", "the bias is run as f16"},
       {"cutlass_profiler --m=1", "left open"},
-      {"ckProfiler gemm_universal 1 1 0 2 0 1 8 9 8 -1 -1 -1 1", "exchange M and N"},
-      {batched_trace("", " stridedBatchOffset=20"), "shares its weights"}};
+      {"ckProfiler gemm_universal 1 1 0 2 0 1 8 9 8 -1 -1 -1 1", "exchange M and N"}};
   for (const auto& [line, note] : cases)
     EXPECT_THAT(read(line).remarks(),
                 ElementsAre(AllOf(HasSubstr("log:1: note: "), HasSubstr(note))));

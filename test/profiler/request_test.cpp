@@ -53,6 +53,10 @@ TEST(CommandLine, LayoutsAndPitchesBecomeStrides) {
   const GemmProblem tn = shape("--m 2 --n 3 --k 5 --layout tn --lda 4 --batch 7");
   EXPECT_THAT(std::span(tn.a.strides).first(3), testing::ElementsAre(20, 1, 4));
   EXPECT_THAT(std::span(tn.b.strides).first(3), testing::ElementsAre(15, 3, 1));
+  const GemmProblem strided =
+      shape("--m 2 --n 3 --k 5 --batch 7 --stride-a 0 --stride-b 16 --stride-c 9");
+  EXPECT_THAT((std::array{strided.a.strides[0], strided.b.strides[0], strided.c.strides[0]}),
+              testing::ElementsAre(0, 16, 9));
 }
 
 TEST(CommandLine, BadRequestsNameTheirCause) {
