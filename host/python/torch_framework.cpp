@@ -24,10 +24,10 @@ class TorchFramework final : public Framework {
     // DLPack carries neither fact. Only a permute takes complex types, and it checks for
     // conjugation.
     if (nb::getattr(array, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
-      throw Error(fmt::format(
-          "{} requires grad, but this call records no gradients: detach it, or use "
-          "torch.no_grad() or heddle.torch",
-          name));
+      throw Error(
+          fmt::format("{} requires grad, but this call records no gradients: detach it, or use "
+                      "torch.no_grad() or heddle.torch",
+                      name));
     }
     if (is_neg_(array).is(Py_True))
       throw Error(fmt::format("{} is a lazily negated view: call resolve_neg() on it", name));
