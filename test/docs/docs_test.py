@@ -1,7 +1,7 @@
 """The manual's code compiles or runs, and what it links to or names exists.
 
 A block that is an excerpt of a file in example/ is tested by that example. For the others, the
-names that they leave undefined are in prelude.hpp and prelude.py, and the files in inputs/.
+names that they leave undefined are in the preludes, and the files in inputs/.
 """
 
 import fnmatch
@@ -28,8 +28,14 @@ def code(language):
     return [block for block in BLOCKS if block.language == language and not pages.is_excerpt(block)]
 
 
-def needs_gpu(block):
-    return re.search(r"\b(torch|cupy|cuda)\b", block.text) is not None
+def needs(block):
+    if re.search(r"\b(cupy|cuda)\b", block.text):
+        return "gpu"
+    return "torch" if "torch" in block.text else "numpy"
+
+
+def requires(*modules):
+    return unittest.skipUnless(all(map(importlib.util.find_spec, modules)), f"needs {modules}")
 
 
 class TextTest(unittest.TestCase):
@@ -56,6 +62,8 @@ class TextTest(unittest.TestCase):
         """A name may leave out its first folders. A word in capitals stands for any."""
         files = [f"/{file.relative_to(ROOT)}" for f in FOLDERS for file in ROOT.glob(f"{f}/**/*")]
         files += [f"/{folder}" for folder in FOLDERS]
+        lists = "".join(file.read_text() for file in ROOT.glob("*/CMakeLists.txt"))
+        programs = re.findall(r"add_executable\(([\w-]+)", lists)
         in_a_folder = rf"(?:{'|'.join(FOLDERS)})/[\w./*-]*"
         source = r"[\w./*-]+\.hpp|[\w.*-]+/[\w./*-]+\.(?:cpp|cu|pyi?)"
         for page in PAGES:
@@ -65,9 +73,9 @@ class TextTest(unittest.TestCase):
                 with self.subTest(page=page.name, file=name):
                     pattern = re.sub(r"\b[A-Z]{3,}\b", "*", name.rstrip("/."))
                     self.assertTrue(fnmatch.filter(files, f"*/{pattern}"))
-            for name in re.findall(r"\bbuild/(bin/[\w.-]+)", text):
+            for name in re.findall(r"\bbuild/bin/([\w-]+)", text):
                 with self.subTest(page=page.name, program=name):
-                    self.assertTrue((BUILD / name).exists())
+                    self.assertIn(name, programs)
 
 
 class CodeTest(unittest.TestCase):
@@ -121,23 +129,29 @@ class CodeTest(unittest.TestCase):
         for script in scripts:
             self.call("bash", "-ec", script.replace("g++", os.environ["HEDDLE_CXX"], 1))
 
-    @unittest.skipUnless((BUILD / "python" / "heddle").is_dir(), "the module was not built")
-    @unittest.skipUnless(importlib.util.find_spec("ml_dtypes"), "ml_dtypes is not installed")
-    def test_python_runs_on_the_emulator(self):
-        blocks = [block for block in code("python") if not needs_gpu(block)]
+    def run_python(self, library, prelude):
+        blocks = [block for block in code("python") if needs(block) == library]
         self.assertTrue(blocks)
         for block in blocks:
             with self.subTest(str(block)):
-                source = (HERE / "prelude.py").read_text() + block.text
+                source = (HERE / prelude).read_text() + block.text
                 self.call(sys.executable, self.write("block.py", source))
 
-    @unittest.skipUnless(importlib.util.find_spec("mypy"), "mypy is not installed")
-    def test_python_for_a_gpu_agrees_with_the_stubs(self):
+    @requires("heddle", "ml_dtypes")
+    def test_numpy_runs_on_the_emulator(self):
+        self.run_python("numpy", "prelude.py")
+
+    @requires("heddle", "torch")
+    def test_pytorch_runs_on_the_emulator(self):
+        self.run_python("torch", "prelude_torch.py")
+
+    @requires("mypy")
+    def test_python_for_pytorch_or_a_gpu_agrees_with_the_stubs(self):
         """Its arrays may be anything; heddle's names and keywords are checked."""
         files = [
             self.write(f"{block.page.stem}_{block.line}.py", f"import heddle\n{block.text}")
             for block in code("python")
-            if needs_gpu(block)
+            if needs(block) != "numpy"
         ]
         lenient = ["--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
         lenient += ["--disable-error-code=name-defined", "--check-untyped-defs"]

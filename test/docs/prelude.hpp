@@ -9,14 +9,10 @@
 #include "heddle/op/permute.hpp"
 #include "heddle/packed.hpp"
 #include "heddle/permute.hpp"
-#include "heddle/picture.hpp"
 #include "heddle/tuner.hpp"
 
 using namespace heddle;
 using dim::K, dim::M, dim::N;
-struct W;
-struct Place;
-struct Tap;
 
 extern int m, n, k, i, j, l, p, height, width, places, taps, stride, dilation, before;
 extern double y_scale;
