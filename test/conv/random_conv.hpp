@@ -29,7 +29,7 @@ class ConvSource {
   ConvSource(Random& form, Random& random) : form_(&form), random_(&random) {}
 
   /// Its pointers say only how they are aligned.
-  ConvProblem draw(ConvPass pass) {
+  ConvProblem draw(ConvPass pass, i64 most_images = 3) {
     Random &form = *form_, &r = *random_;
     using enum DataType;
     const DataType type = form.among(std::array{f16, f16, f16, f16, bf16, f32, f32, f64, i8, u8});
@@ -45,7 +45,7 @@ class ConvSource {
                                    : r.among({1, 3, 4, 8, 13, 24, 32, 40, 64, 64, 72});
     };
     const i64 each = channels(), filters = depthwise && r.one_in(4) ? 2 : channels();
-    std::vector<i64> x = {r.between(1, 3), options.groups * each},
+    std::vector<i64> x = {r.between(1, most_images), options.groups * each},
                      w = {options.groups * filters, each};
     const i64 rank = form.among({1, 2, 2, 2, 3});
     const bool pointwise = form.one_in(5);
@@ -53,10 +53,11 @@ class ConvSource {
       const auto small = [&](std::initializer_list<i64> values) {
         return static_cast<int>(r.among(values));
       };
-      const ConvAxis axis = pointwise ? ConvAxis{small({1, 1, 2})}
-                                      : ConvAxis{small({1, 1, 1, 2, 2, 3}), small({0, 1, 1, 3}),
-                                                 small({0, 1, 1, 2}), small({1, 1, 1, 2, 3})};
-      w.push_back(pointwise ? 1 : r.between(1, rank == 3 ? 2 : 4));
+      const ConvAxis axis =
+          pointwise ? ConvAxis{small({1, 1, 2})}
+                    : ConvAxis{small({1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 9}), small({0, 1, 1, 3}),
+                               small({0, 1, 1, 2}), small({1, 1, 1, 2, 3})};
+      w.push_back(pointwise ? 1 : r.between(1, rank == 3 ? 3 : r.one_in(4) ? 7 : 4));
       x.push_back(std::max<i64>(axis.covered_by(w.back()) - axis.before - axis.after, 1) +
                   r.between(0, rank == 1   ? 150
                                : rank == 2 ? 13

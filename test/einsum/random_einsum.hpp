@@ -55,7 +55,8 @@ inline EinsumProblem random_contraction(i64 operands, DataType type, DataType ou
   for (i64 count = random.between(2, 7), product = 1; std::ssize(lengths) < count;) {
     const i64 length =
         random.one_in(80) ? 0 : random.among({1, 2, 3, 5, 8, 8, 16, 24, 33, 64, 136});
-    if ((product *= std::max<i64>(length, 1)) > most_terms) break;
+    product *= std::max<i64>(length, 1);
+    if (product > most_terms) break;
     const auto label = static_cast<char>('a' + lengths.size());
     lengths.push_back(length);
     const i64 owners = random.between(1, (i64{1} << operands) - 1);

@@ -85,7 +85,7 @@ class Family : public testing::TestWithParam<Specimen> {
   void SetUp() override {
     if (!has_gpu()) GTEST_SKIP() << "there is no GPU";
     if (!GetParam().choice(device_.info())) GTEST_SKIP() << "this GPU has no such kernel";
-    first_ = verified(GetParam());
+    first_ = std::make_unique<Verified>(verified(GetParam()));
     ASSERT_EQ(first_->fault, "");
     const auto extents = extents_of(first_->output);
     bits_.resize(std::reduce(extents.begin(), extents.end(), i64{size_of(first_->output.type)},
@@ -120,7 +120,7 @@ class Family : public testing::TestWithParam<Specimen> {
   Device& device_ = default_device();
 
  private:
-  std::optional<Verified> first_;
+  std::unique_ptr<Verified> first_;
   std::string bits_;
   std::size_t pitch_ = 0;
 };
@@ -176,11 +176,13 @@ TEST_P(Family, IsCapturedAndReplayed) {
 /// If that takes seconds it gives up, and sets its own to 2.
 const KernelSource squatter{"squatter", R"(#include "heddle/arch/intrinsics.hpp"
 struct Kernel {
-  using Arguments = int*;
+  struct Arguments {
+    volatile int* flags;
+  };
   static constexpr int threads = 64;
   static constexpr int min_blocks = 1;
-  HEDDLE_DEVICE static void run(int* const& pointer) {
-    volatile int* flags = pointer;
+  HEDDLE_DEVICE static void run(const Arguments& arguments) {
+    volatile int* flags = arguments.flags;
     flags[1 + heddle::arch::block_index()] = 1;
     for (int looks = 0; looks < 1 << 25; ++looks) {
       if (flags[0] != 0) return;
@@ -197,8 +199,11 @@ TEST_P(Split, FinishesWhileAnotherKernelHoldsMostOfTheGpu) {
   const int held = device_.info().processors * 7 / 8,
             shared_bytes = describe(device_.info().target.target).shared_bytes();
   const DeviceArray<int> flags(repeated(1 + held, 0));
-  const int* const pointer = flags.data();
-  device_.load(squatter).launch({held, 64, shared_bytes}, &pointer, sizeof pointer, others.get());
+  const struct {
+    int* flags;
+  } arguments{flags.data()};
+  device_.load(squatter).launch({held, 64, shared_bytes}, &arguments, sizeof arguments,
+                                others.get());
   while (std::ranges::count(flags.read(), 0) > 1) std::this_thread::yield();
   run(some, given.data(), mine);
   device_.synchronize(mine.get());

@@ -29,7 +29,7 @@ std::optional<std::string> Specimen::choice(const DeviceInfo& device) const {
 Verified verified(const Specimen& specimen, int thinning) {
   Device& device = default_device();
   auto job = job_of(specimen);
-  job.gemm.plan.choice = specimen.choice(device.info()).value();
+  job.gemm.plan.choice = specimen.choice(device.info()).value_or("none");
   const auto finish = [](const auto& trial, const Plan& plan, const Tensor& output) {
     return Verified{trial, plan, output, trial->verify(plan).fault};
   };

@@ -8,6 +8,11 @@ namespace {
 
 using enum DataType;
 
+/// A GPU's blocks take several tiles only where those outnumber its processors.
+bool is_large(Random& random, const TargetName& target) {
+  return random.one_in(32) && !target.emulated;
+}
+
 DataType output_for(DataType input, Random& form) {
   if (input == f32 || input == f64) return input;
   if (bits_in(input) == 16) return form.one_in(3) ? f32 : input;
@@ -84,8 +89,7 @@ Case draw_gemm(Random& form, Random& random, TileShape tile, const TargetName& t
     };
     options.tile = {side(), side(), std::min(side(), 128)};
   }
-  // A GPU's blocks take several tiles only where those outnumber its processors.
-  const bool large = random.one_in(32) && !target.emulated;
+  const bool large = is_large(random, target);
   return {source.around(tile, large ? 24 : static_cast<int>(random.among({1, 1, 2, 2, 3}))),
           options};
 }
@@ -132,7 +136,8 @@ Case draw_case(Op op, Random form, Random& random, TileShape tile, const TargetN
     case Op::conv: break;
   }
   const auto pass = static_cast<ConvPass>(form.between(0, 2));
-  return {ConvSource(form, random).draw(pass)};
+  const i64 most_images = is_large(random, target) ? 300 : 3;
+  return {ConvSource(form, random).draw(pass, most_images)};
 }
 
 }  // namespace heddle::test

@@ -65,13 +65,12 @@ class Stress {
       for (; numbers.size() <= (request.kernels - kernels_.size()) / 4; ++next) {
         if (is_wanted(next)) numbers.push_back(next);
       }
-      std::vector<std::optional<Round>> drawn(numbers.size());
+      std::vector<std::unique_ptr<Round>> drawn(numbers.size());
       tuner::parallel_for(numbers.size(), [&](std::size_t i) {
-        drawn[i].emplace(
+        drawn[i] = std::make_unique<Round>(
             numbers[i], device_for(request.targets[(rounds_.size() + i) % request.targets.size()]));
       });
-      for (std::optional<Round>& round : drawn)
-        misfits += admit(*std::move(round), request.kernels) ? 0 : 1;
+      for (const auto& round : drawn) misfits += admit(std::move(*round), request.kernels) ? 0 : 1;
     }
   }
 

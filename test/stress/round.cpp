@@ -131,7 +131,7 @@ void Round::fail(const Draws& draws, const std::string& fault) {
   for (const std::int64_t draw : draws) list += fmt::format("{},", draw);
   Tape tape(draws);
   try {
-    problem = to_string(draw(tape).value());
+    if (const std::optional<Case> drawn = draw(tape)) problem = to_string(*drawn);
   } catch (const std::exception&) {  // the planner has refused it
     Tape again(draws);
     problem = to_string(draw_case(op(), form_, again, tile_, device_->info().target));
