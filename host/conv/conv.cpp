@@ -161,15 +161,11 @@ std::vector<std::string> choices_near(const ConvProblem& problem, const PlanOpti
 
 const Plan& recent_plan(const ConvProblem& problem, Device& device) {
   const ConvOptions& o = problem.options;
-  // Numbers as their bytes, since to format them would double a call's time.
-  std::string what = "conv";
-  const auto append = [&](auto... values) {
-    const std::array numbers = {static_cast<int>(values)...};
-    what.append(reinterpret_cast<const char*>(numbers.data()), sizeof(numbers));
-  };
-  append(problem.pass, o.groups, o.interleaved, o.alpha == 1, o.beta == 0, o.activation,
-         o.flush_subnormals, o.tf32, o.axes.size());
-  for (const ConvAxis& axis : o.axes) append(axis.stride, axis.before, axis.after, axis.dilation);
+  std::string what =
+      "conv" + key_of(problem.pass, o.groups, o.interleaved, o.alpha == 1, o.beta == 0,
+                      o.activation, o.flush_subnormals, o.tf32, o.axes.size());
+  for (const ConvAxis& axis : o.axes)
+    what += key_of(axis.stride, axis.before, axis.after, axis.dilation);
   return recent_plan(what += o.functor, slots_of(problem), device,
                      [&] { return plan_conv(problem, {}, device); });
 }

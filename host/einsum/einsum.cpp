@@ -251,9 +251,10 @@ BySlot<const Tensor*> slots_of(const EinsumProblem& problem) {
 
 const Plan& recent_plan(const EinsumProblem& problem, Device& device) {
   const std::string what =
-      fmt::format("einsum {} {} {} {} {} {} {}", problem.operands.size(), problem.scale.present(),
-                  problem.bias.present(), problem.alpha == 1, problem.beta == 0,
-                  static_cast<int>(problem.activation), problem.expression);
+      "einsum" +
+      key_of(problem.operands.size(), problem.scale.present(), problem.bias.present(),
+             problem.alpha == 1, problem.beta == 0, problem.activation) +
+      problem.expression;
   return recent_plan(what, slots_of(problem), device, [&] { return plan_einsum(problem, device); });
 }
 

@@ -20,6 +20,12 @@ const Plan& recent_plan(const Tensor& a, const Tensor& b, const Tensor& c,
 const Plan& recent_plan(std::string_view what, const BySlot<const Tensor*>& tensors, Device& device,
                         const std::function<Plan()>& make);
 
+/// Numbers as their bytes, for `what`. To format them would double a call's time.
+inline std::string key_of(auto... values) {
+  const std::array numbers = {static_cast<int>(values)...};
+  return {reinterpret_cast<const char*>(numbers.data()), sizeof(numbers)};
+}
+
 /// Runs a call's recent plan on that call's tensors, with its alpha and beta.
 void run_call(const Plan& plan, const BySlot<const Tensor*>& tensors, Scales scales,
               void* workspace, Stream stream);
