@@ -69,7 +69,7 @@ struct Attention {
       auto& q = queries.wait();
       Score::multiply(wave, scores, q, keys.wait(), true);
       Score::wait(scores);
-      keys.release();
+      keys.release<Score>();
       scores = scores.map<float>(wave, [](float x, int m, int n) { return n <= m ? x : -3e38F; });
       soften(true);
       weights.set(wave, scores);
@@ -78,19 +78,19 @@ struct Attention {
         Score::multiply(wave, scores, q, keys.wait(), true);
         Mix::multiply(wave, out, weights, values.wait());  // of the tile before, during `soften`
         Score::wait_ahead_of<1>(scores);
-        keys.release();
+        keys.release<Score>();
         soften(false);
         Mix::wait(out);
-        values.release();
+        values.release<Mix>();
         out.scale_rows(shrink);
         weights.set(wave, scores);
       }
       Mix::multiply(wave, out, weights, values.wait());
-      queries.release();
+      queries.release<Score>();
       total = Mix::Sums::across_rows(total, [](float x, float y) { return x + y; });
       for (float& x : total.words) x = arch::reciprocal(x);
       Mix::wait(out);
-      values.release();
+      values.release<Mix>();
       out.scale_rows(total);
       const Position at{.m = job(turn).row, .batch = job(turn).batch};
       const Work work{.corner = at, .rows = p.out.length<M>() - at.m, .columns = size};

@@ -51,6 +51,7 @@ void write_global(Thread& thread, void* address, int bytes) {
 void read_shared(Thread& thread, const void* address, int bytes) {
   const SharedRange range = touch_shared(thread, address, bytes, false, "shared load");
   thread.block->shared.check_read(range.offset, range.bytes, State::written, "shared load");
+  thread.reads_tile |= thread.block->shared.holds(range.offset, range.bytes, State::fenced);
 }
 
 void write_shared(Thread& thread, void* address, int bytes) {
@@ -90,6 +91,7 @@ void async_proxy_fence(Thread& thread) {
   require_hopper(thread, "async proxy");
   for (const auto [offset, bytes] : thread.unfenced) thread.block->shared.fence(offset, bytes);
   thread.unfenced.clear();
+  thread.reads_tile = false;
 }
 
 u32 shared_address(Thread& thread, const void* address) {

@@ -60,6 +60,7 @@ struct Thread : Fiber {
   std::vector<AsyncCopy> copies;
   int copy_groups = 0;
   std::vector<SharedRange> unfenced;  ///< writes since its last async_proxy_fence
+  bool reads_tile = false;            ///< a load of what TMA wrote may still be under way
 
   int cluster_arrivals = 0;
   int cluster_waits = 0;

@@ -53,6 +53,8 @@ void mbarrier_arrive(Thread& thread, void* barrier, int rank, int expected_bytes
   if (expected_bytes < 0 || expected_bytes > largest_count - state.pending_bytes) {
     fault("an mbarrier expects 0 to {} bytes, not {}", largest_count, expected_bytes);
   }
+  if (thread.reads_tile && expected_bytes == 0)
+    fault("an arrival may overtake the loads from a TMA tile: call async_proxy_fence before it");
   if (state.pending_arrivals-- == 0) {
     fault("the mbarrier at offset {} gets more than its {} arrivals in one phase", state.offset,
           state.arrivals);

@@ -191,6 +191,7 @@ void wgmma_commit(Thread& thread) {
 
 void wgmma_wait(Thread& thread, int pending) {
   require_wgmma(thread);
+  thread.reads_tile &= pending > 0;  // the loads are taken to have fed the multiplies
   std::vector<int>& groups = thread.wgmma_groups;
   if (std::ssize(groups) <= pending) return;
   const int needed = groups[groups.size() - pending - 1];

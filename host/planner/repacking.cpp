@@ -117,7 +117,12 @@ class Repacks {
 /// The f32 that would take the place of the terms: whole runs along K, and whole vectors of terms.
 Matrix padded_for_terms(Matrix matrix) {
   const bool k_major = !turned(matrix);
-  if (!k_major) matrix.rows = round_up(matrix.rows, matrix.rows >= 256 ? 64 : 8);
+  if (!k_major) {
+    // The stride of an extent of 1 may be anything, and must not turn the padded matrix.
+    matrix.row_stride = 1;
+    matrix.column_stride *= int{matrix.columns > 1};
+    matrix.rows = round_up(matrix.rows, matrix.rows >= 256 ? 64 : 8);
+  }
   matrix.columns = round_up(matrix.columns, term_run);
   matrix.only_by_rows = k_major;
   return matrix;

@@ -58,7 +58,11 @@ struct Bounded {
 /// The error of a sum of `terms` random products, relative to the size of its partial sums.
 double relative_sum_error(const GemmProblem& problem, std::int64_t terms) {
   const auto k = static_cast<double>(terms);
-  const double rounding = 4 + std::sqrt(k);  // errors of either sign add up like a random walk
+  // Errors of either sign add up like a random walk. Those of equal terms may all have one sign.
+  const Tensor &a = problem.a, &b = problem.b;
+  const bool equal_terms =
+      a.rank >= 2 && b.rank >= 2 && a.strides.at(a.rank - 1) == 0 && b.strides.at(b.rank - 2) == 0;
+  const double rounding = 4 + (equal_terms ? k / 2 : std::sqrt(k));
   if (is_integer(problem.a.type)) return 0;
   if (problem.a.type == DataType::f64) return 0x1p-52 * rounding;
   if (problem.options.tf32) return 0x1p-10 + 0x1p-23 * k / 2;

@@ -46,6 +46,18 @@ TEST_P(EachPass, ThroughTheWorkspace) {
     check_random(default_device(), GetParam(), copy, cases(1));
 }
 
+TEST(BackwardData, SplitsF32OfOneFilterIntoTerms) {
+  Device& device = device_for("emu:sm_90a");
+  reference::ConvTrial trial(device, {.x = Tensor(nullptr, DataType::f32, {1, 3, 2}, {6, 1, 3}),
+                                      .w = Tensor(nullptr, DataType::f32, {1, 3, 1}, {3, 1, 3}),
+                                      .y = Tensor(nullptr, DataType::f32, {1, 1, 2}, {2, 1, 1}),
+                                      .pass = ConvPass::backward_data});
+  Random random("one filter");
+  const std::string choice = choice_for(trial.problem(), device, "-repackAB", random);
+  ASSERT_NE(choice, "");
+  EXPECT_EQ(trial.verify(plan_conv(trial.problem(), {.choice = choice}, device)).fault, "");
+}
+
 TEST(BackwardWeight, ThroughTheWorkspace) {
   for (const char* route : {"-copyW", "-join"})
     check_random(default_device(), ConvPass::backward_weight, route, cases(2));

@@ -121,6 +121,17 @@ TEST_F(Tma, ReportsAMissingWait) {
   });
 }
 
+TEST_F(Tma, ReportsAnArrivalThatMayOvertakeALoad) {
+  expect_caught("may overtake", one_thread, [map = small_map()](bool broken) {
+    expect_bytes(128);
+    tma_load<2>(shared(), &map, {0, 0}, barrier(), CacheHint::normal);
+    mbarrier_wait(barrier(), 0);
+    load_shared<Chunk>(shared());
+    if (!broken) async_proxy_fence();
+    mbarrier_arrive(barrier());
+  });
+}
+
 TEST_F(Tma, ReportsBadOperands) {
   struct Operands {
     int bytes = 128;

@@ -6,6 +6,7 @@
 
 #include "gemm/devices.hpp"
 #include "gemm/pinned_kernel.hpp"
+#include "reference/trial.hpp"
 #include "support/device_array.hpp"
 
 namespace heddle::test {
@@ -109,6 +110,17 @@ TEST_P(F32Accuracy, InfAndNanAppearJustWhereTheyBelong) {
   // Each product is in range, and so is their sum, though not once they are scaled.
   a[13 * k] = 0x1p60F, a[13 * k + 33] = -0x1.8p60F, b[7 * k] = b[7 * k + 33] = 0x1p60F;
   compare(a, b, "special values");
+}
+
+TEST(F32Terms, KeepTheirLayoutWhenASingleLineIsPadded) {
+  Device& device = device_for("emu:sm_90a");
+  const auto matrix = [](i64 rows, i64 columns, i64 row_stride, i64 column_stride) {
+    return Tensor(nullptr, DataType::f32, {rows, columns}, {row_stride, column_stride});
+  };
+  reference::Trial trial(device, {matrix(1, 5, 0, 2), matrix(5, 3, 3, 1), matrix(1, 3, 3, 1)});
+  const auto choices =
+      choices_like({"wgmma", "64x64x32", "repackAB"}, trial.problem(), {}, device.info());
+  EXPECT_EQ(trial.verify(plan(trial.problem(), {.choice = choices.at(0)}, device)).fault, "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Gemm, F32Accuracy, testing::Values("copy", "repackAB"));

@@ -69,6 +69,15 @@ TEST(Overlap, SettlesLargeSlices) {
   EXPECT_FALSE(overlap(columns_from(0), columns_from((rows - 1) * pitch + 4096)));
 }
 
+TEST(Overlap, NibblesThatDescendLieBeforeTheirPointer) {
+  char memory[64] = {};
+  Footprint nibbles;
+  nibbles.add(3, -16), nibbles.add(8, 1);
+  nibbles = nibbles.of_nibbles(0);
+  nibbles.data = &memory[32];  // as a plan does in each run
+  for (int i = 0; i < 64; ++i) EXPECT_EQ(overlap(nibbles, {&memory[i]}), i >= 16 && i < 36) << i;
+}
+
 struct X;
 struct Y;
 struct Z;

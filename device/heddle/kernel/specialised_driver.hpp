@@ -78,6 +78,7 @@ HEDDLE_DEVICE void multiply_steps(const Skeleton& gemm, Ring& ring, int wave,
         Gemm::template wait<1>(sums);
         if (step > 0) ring.release();
       } else {
+        Gemm::end_reads();
         arch::wave_sync();
         ring.release();
       }

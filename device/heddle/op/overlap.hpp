@@ -33,9 +33,9 @@ struct Footprint {
     i64 last = first;
     for (int i = 0; i < rank; ++i)
       (axes[i].stride < 0 ? first : last) += (axes[i].extent - 1) * axes[i].stride;
-    Footprint span{.data =
-                       reinterpret_cast<const void*>(reinterpret_cast<i64>(data) + (first >> 1))};
-    span.add((last >> 1) - (first >> 1) + 1, 1);
+    Footprint span{.data = data};
+    span.add(1 - (first >> 1), -1);
+    span.add(1 + (last >> 1), 1);
     return span;
   }
 };

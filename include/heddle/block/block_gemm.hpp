@@ -97,6 +97,12 @@ class BlockGemm {
     if constexpr (asynchronous) nvidia::async_proxy_fence();
   }
 
+  /// Each thread calls this before it lets TMA overwrite the tiles. Its loads from them may still
+  /// be under way, unless they fed a wgmma that it has waited for.
+  HEDDLE_DEVICE static void end_reads() {
+    if constexpr (!asynchronous) nvidia::async_proxy_fence();
+  }
+
  private:
   /// A part is one column of atoms. Its operand is read while the column before is multiplied.
   template <int Depth, class A, class B, class Between>

@@ -74,9 +74,12 @@ class TileQueue {
     return storage_.tiles[used_.index];
   }
 
-  /// Ends the use of the tile that `wait` gave, whose multiplies have been waited for.
+  /// Ends the use of the tile that `wait` gave, whose multiplies have been waited for. Naming the
+  /// BlockGemm that alone read it may spare a fence.
+  template <class Reader = void>
   HEDDLE_DEVICE void release() {
     if constexpr (by_tma) {
+      if constexpr (!requires { requires Reader::asynchronous; }) nvidia::async_proxy_fence();
       arch::wave_sync();
       if (lane_index() == 0) nvidia::mbarrier_arrive(&storage_.empty[used_.index]);
     } else {
