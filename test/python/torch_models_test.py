@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import types
 import unittest
 
 import heddle
@@ -178,6 +179,58 @@ class OnHost(unittest.TestCase):
             with self.subTest(forward.__name__):
                 model = self.seeded(module_of(forward, first=nn.Linear(5, 5)))
                 self.assert_fuses(model, self.random(3, 5), operators)
+
+    def test_a_fused_sequential_still_has_its_own_layers_alone(self):
+        model = self.seeded(nn.Sequential(nn.Conv2d(3, 3, 1), nn.BatchNorm2d(3), nn.ReLU()))
+        x = self.random(2, 3, 4, 4)
+        fused = self.assert_fuses(model, x, ["heddle::conv"])
+        self.assertEqual(len(fused), 3)
+        for found in (fused(input=x), fused[1:](fused[0](x)), pickle.loads(pickle.dumps(fused))(x)):
+            torch.testing.assert_close(found, model(x))
+
+    def test_fuse_keeps_what_a_forward_does_beside_its_graph(self):
+        def replaces_a_buffer(self, x):
+            self.mean = self.mean / 2 + self.first(x).relu()
+            return self.mean
+
+        def fills_a_dict(self, x):
+            self.seen.update(y=self.first(x).relu() + self.seen["y"])
+            return self.seen["y"]
+
+        def counts(self, x):
+            self.state.calls += 1
+            return self.first(x).relu() * self.state.calls
+
+        def changes_a_tensor(self, x):
+            self.steps.add_(1)
+            return self.first(x).relu() * float(self.steps)
+
+        def squares_in_place(self, x):
+            y = alias = self.first(x).relu()
+            y **= 2
+            return alias
+
+        def asks_for_a_dtype(self, x):
+            return self.first(x).relu() * (2 if x.dtype is torch.float64 else 1)
+
+        def catches(self, x):
+            try:
+                return self.first(x).relu() * len(x)
+            except RuntimeError:
+                return self.first(x).relu()
+
+        for forward in (
+            *(replaces_a_buffer, fills_a_dict, counts, changes_a_tensor),
+            *(squares_in_place, asks_for_a_dtype, catches),
+        ):
+            with self.subTest(forward.__name__):
+                model = module_of(forward, first=nn.Linear(5, 5))
+                model.register_buffer("mean", torch.zeros(5))
+                model.seen, model.state = {"y": 0}, types.SimpleNamespace(calls=0)
+                model.steps = torch.zeros(())
+                fused, x = ht.fuse(self.seeded(model)), self.random(3, 5)
+                for _ in range(2):
+                    torch.testing.assert_close(fused(x), model(x))
 
     def test_fuse_keeps_hooks(self):
         model = self.seeded(nn.Sequential(nn.Linear(5, 5), nn.ReLU(), nn.Linear(5, 5), nn.ReLU()))

@@ -70,14 +70,16 @@ class Rewriter:
         unseen = left in self.fused and len(left.users) == 1
         return left if add.target is not operator.iadd or unseen else None
 
-    def folded(self, layer: Any, norm: Any) -> str | None:
-        """The name of a new child that is both."""
+    def folded(self, layer: Any, call: Any) -> str | None:
+        """The path of a new layer that is both this one and the norm that is called. It goes under
+        the norm: a Sequential, or any loop over children, would run it beside them."""
+        norm = self.child(call)
         if type(norm) is not NORMS.get(type(layer)) or norm.running_mean is None:
             return None
         both = fuse_conv_bn_eval(copy.deepcopy(layer).double(), copy.deepcopy(norm).double())
-        name = f"heddle_folded_{len(self.fused)}"
-        self.module.add_module(name, both.to(layer.weight.dtype).requires_grad_(False))
-        return name
+        name = f"heddle_folded_{len(list(norm.children()))}"
+        norm.add_module(name, both.to(layer.weight.dtype).requires_grad_(False))
+        return f"{call.target}.{name}"
 
     def absorb(self, node: fx.Node) -> None:
         follower = node.next
@@ -87,7 +89,7 @@ class Rewriter:
     def fuse_layer(self, node: fx.Node, layer: Any) -> None:
         while type(self.child(self.follower(node))) in (nn.Dropout, nn.Identity):
             self.absorb(node)
-        if folded := self.folded(layer, self.child(self.follower(node))):
+        if folded := self.folded(layer, self.follower(node)):
             self.absorb(node)
         if (residual := self.residual(node)) is not None:
             self.absorb(node)
