@@ -3,6 +3,7 @@
 The cases are small and mostly float64, so that they share a few kernels and a tight tolerance.
 """
 
+import itertools
 import os
 import random
 import subprocess
@@ -71,6 +72,22 @@ class OnHost(unittest.TestCase):
         (dw,) = torch.autograd.grad(ht.linear(x, w, bias).sin().sum(), w)
         self.assertTrue(dw.is_contiguous())
 
+    def test_the_input_of_a_frozen_layer_may_change_in_place(self):
+        def block(x, product, w):
+            x = x.sin()
+            x += product(x, w)
+            return x
+
+        (w,), inputs = self.tensors((5, 5), grad=False), self.tensors((3, 5))
+        for each in (block, torch.compile(block, dynamic=True, backend="aot_eager")):
+            for ours, theirs in ((ht.linear, functional.linear), (ht.matmul, torch.matmul)):
+                self.assert_same(
+                    lambda x, f=each, product=ours: f(x, product, w),
+                    lambda x, product=theirs: block(x, product, w),
+                    inputs,
+                    order=2 if each is block else 1,
+                )
+
     def test_conv2d(self):
         inputs = self.tensors((2, 4, 6, 5), (6, 2, 3, 2), (6,))
         for geometry in ((2, (1, 0), 1, 2), (1, "same", (2, 1), 2)):
@@ -80,6 +97,14 @@ class OnHost(unittest.TestCase):
                     lambda *t, g=geometry: functional.conv2d(*t, *g),
                     inputs,
                 )
+
+    def test_a_permuted_input_gives_a_result_in_pytorchs_layout(self):
+        cube, w = self.tensors((3, 3, 3, 3), (5, 3, 1, 1), grad=False)
+        image = cube[0].permute(2, 0, 1)[None]
+        for x in (image, *map(cube.permute, itertools.permutations(range(4)))):
+            with self.subTest(x.stride()):
+                meta = x.new_empty_strided(x.shape, x.stride(), device="meta"), w.to("meta")
+                self.assertEqual(ht.conv2d(*meta).stride(), functional.conv2d(x, w).stride())
 
     def test_a_result_has_channels_last_if_either_operand_has(self):
         x, w = self.tensors((2, 3, 4, 4), (5, 3, 1, 1), grad=False)

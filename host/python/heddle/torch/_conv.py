@@ -50,9 +50,10 @@ def convolve(
 
 
 def has_channels_last(tensor: Tensor) -> bool:
-    """PyTorch has no such memory format for one axis."""
-    strides = tensor.stride()
-    return len(strides) > 3 and bool(0 < strides[1] < strides[2])
+    """As PyTorch sees it, since a model may `view` the result: not with one axis, nor with the
+    other dimensions out of order."""
+    s = tensor.stride()
+    return len(s) > 3 and bool(0 < s[1] < s[2] and s[1] <= s[-1] <= s[3] <= s[2] <= s[0])
 
 
 def empty(like: Tensor, shape: Sequence[int], channels_last: bool) -> Tensor:

@@ -85,6 +85,10 @@ def register(
     return getattr(torch.ops.heddle, name).default
 
 
+def layout_of(tensor: Tensor) -> Tensor:
+    return torch.empty_strided(tensor.shape, tensor.stride(), device="meta")
+
+
 def bilinear(
     name: str,
     schema: str,
@@ -100,12 +104,18 @@ def bilinear(
     """
 
     def save(ctx: Any, inputs: Sequence[Any], output: Tensor | None) -> None:
-        ctx.save_for_backward(inputs[0], inputs[1])
+        # Only the other factor's gradient reads a factor's values. So the input of a frozen layer
+        # may be freed, or changed in place.
+        a, b, needed = inputs[0], inputs[1], ctx.needs_input_grad
+        ctx.save_for_backward(a if needed[1] else None, b if needed[0] else None)
+        ctx.layouts = (None if needed[1] else layout_of(a), None if needed[0] else layout_of(b))
         ctx.settings = inputs[tensor_count:]
 
     def backward(ctx: Any, grad: Tensor) -> Gradients:
         needed = ctx.needs_input_grad
-        found = gradients(needed, grad, *ctx.saved_tensors, *ctx.settings)
+        (a, b), (like_a, like_b) = ctx.saved_tensors, ctx.layouts
+        factors = like_a if a is None else a, like_b if b is None else b
+        found = gradients(needed, grad, *factors, *ctx.settings)
         return found + (None,) * (len(needed) - len(found))
 
     def forward(ctx: Any, *arguments: Any) -> Tensor:
