@@ -11,6 +11,7 @@
 #include "page/charts.hpp"
 #include "page/style.hpp"
 #include "picture/markup.hpp"
+#include "replay/fields.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -104,7 +105,10 @@ std::string problem_cell(const Result& result, bool with_target, bool with_basel
   std::string remark = (with_target ? to_string(result.target) + ", " : "") + result.kernel;
   if (with_baseline && !result.baseline.empty()) remark += "; baseline: " + result.baseline;
   if (result.timing && !result.timing->cache_is_cold) remark += "; may stay in the L2 cache";
-  return fmt::format("<code>{}</code><small>{}</small>", escaped(result.problem), escaped(remark));
+  std::string words;  // each in a box, or a browser would break a line between an option's hyphens
+  for (const std::string_view word : replay::split(result.problem, ' '))
+    words += fmt::format("<span>{}</span> ", escaped(word));
+  return fmt::format("<code>{}</code><small>{}</small>", words, escaped(remark));
 }
 
 std::string verdict_cell(const Result& result) {

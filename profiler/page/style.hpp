@@ -17,6 +17,7 @@ h2 { font-size: 16px; margin: 24px 0 6px }
 p { margin: 4px 0 }
 a { color: inherit }
 code { font: 12.5px ui-monospace, monospace; overflow-wrap: anywhere }
+code span { display: inline-block }
 small, figcaption, footer, th, .faint { color: var(--faint) }
 small { display: block; font-size: 12px }
 footer { margin-top: 20px; font-size: 13px }
