@@ -47,7 +47,13 @@ std::optional<i64> stride_of(std::string_view word) {
 
 void read_gemm(Words words, Reading& reading) {
   const bool batched = words[0] == "batched_gemm", universal = words[0] == "gemm_universal";
-  require_count(words, batched ? 16 : universal ? 13 : 12, batched || universal ? 16 : 14);
+  const auto [least, most] =
+      look_up<std::pair<std::size_t, std::size_t>>("operation", words[0],
+                                                   {{"gemm", {12, 14}},
+                                                    {"gemm_splitk", {13, 13}},
+                                                    {"gemm_universal", {13, 16}},
+                                                    {"batched_gemm", {16, 16}}});
+  require_count(words, least, most);
   const auto [a, b, c] = types_of(words[0], words[1], reading);
   const auto layout = look_up<int>("layout", words[2], {{"0", 0}, {"1", 1}, {"2", 2}, {"3", 3}});
   Product product{.m = parse_count(words[7]),
@@ -125,6 +131,7 @@ void read_ck_profiler(const Invocation& call, Reading& reading) {
       "operation", call.words[0],
       {{"gemm", read_gemm},
        {"gemm_universal", read_gemm},
+       {"gemm_splitk", read_gemm},
        {"batched_gemm", read_gemm},
        {"grouped_conv_fwd", read_conv<ConvPass::forward>},
        {"grouped_conv_bwd_data", read_conv<ConvPass::backward_data>},

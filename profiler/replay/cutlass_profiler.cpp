@@ -51,8 +51,9 @@ struct Defaults {
     std::vector<std::string_view> parts = split(kernels, '_');
     std::ranges::reverse(parts);
     for (const std::string_view part : parts) {
-      if (part == "sgemm") type = DataType::f32;
-      if (part == "dgemm") type = DataType::f64;
+      // As in sgemm, sfprop and d884gemm. In s1688gemm the letter is the type of the sums.
+      if (part == "sgemm" || part == "s" + pass) type = DataType::f32;
+      if (part.starts_with('d') && part.ends_with("gemm")) type = DataType::f64;
       for (const auto& [name, known] : types) type = part == name && name != "s32" ? known : type;
       if (part.size() >= 2 && part.size() <= 3 && part.find_first_not_of("nt") == part.npos)
         layouts = part;
