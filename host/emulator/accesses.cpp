@@ -113,7 +113,8 @@ const void* read_peer_shared(Thread& thread, const void* address, int bytes, int
   require_hopper(thread, "clusters");
   const u32 offset = thread.block->shared.locate(address, bytes, bytes, "peer load");
   SharedMemory& shared = peer(thread, rank).shared;
-  shared.check_read(offset, bytes, State::written, "peer load");
+  shared.check_read(offset, bytes, &shared == &thread.block->shared ? State::written : State::shown,
+                    "peer load");
   return shared.data() + offset;
 }
 

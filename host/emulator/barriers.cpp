@@ -1,4 +1,6 @@
 // The barriers of blocks and clusters, and the pool of registers that warpgroups wait on.
+#include <utility>
+
 #include "emulator/instructions.hpp"
 
 namespace heddle::emulator {
@@ -30,6 +32,12 @@ void open_cluster_barrier_if_full(Cluster& cluster) {
   if (cluster.barrier_arrivals < cluster.live) return;
   cluster.barrier_arrivals = 0;
   ++cluster.barrier_phase;
+  // One thread's ordered arrival may stand for the stores of all that met it at a barrier before.
+  for (Block& block : cluster.blocks) {
+    if (!std::exchange(block.arrived_in_order, false)) continue;
+    block.shared.show_to_peers();
+    for (Mbarrier& barrier : block.mbarriers) barrier.private_to = nullptr;
+  }
   cluster.scheduler.wake(cluster.barrier_waiting);
 }
 
@@ -48,11 +56,12 @@ void named_barrier(Thread& thread, int number, int threads) {
   meet(thread, number, threads, "named_barrier");
 }
 
-void cluster_arrive(Thread& thread) {
+void cluster_arrive(Thread& thread, bool ordered) {
   require_hopper(thread, "clusters");
   if (thread.cluster_arrivals++ != thread.cluster_waits) {
     fault("cluster_arrive twice with no cluster_wait between");
   }
+  thread.block->arrived_in_order |= ordered;
   ++thread.cluster->barrier_arrivals;
   open_cluster_barrier_if_full(*thread.cluster);
 }

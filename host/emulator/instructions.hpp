@@ -50,7 +50,7 @@ const Operands& operands_of(const Thread& lane) {
 
 void block_sync(Thread& thread);
 void named_barrier(Thread& thread, int number, int threads);
-void cluster_arrive(Thread& thread);
+void cluster_arrive(Thread& thread, bool ordered);
 void cluster_wait(Thread& thread);
 void leave_barriers(Thread& thread);
 void set_registers(Thread& thread, int registers, bool grow);
@@ -58,6 +58,7 @@ void set_registers(Thread& thread, int registers, bool grow);
 // ---- mbarrier.cpp
 
 void mbarrier_init(Thread& thread, void* barrier, int arrivals);
+void mbarrier_init_fence(Thread& thread);
 void mbarrier_arrive(Thread& thread, void* barrier, int rank, int expected_bytes);
 void mbarrier_wait(Thread& thread, void* barrier, int parity);
 /// The mbarrier in `owner` at the place that `barrier` has in the thread's own block.

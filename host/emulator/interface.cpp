@@ -55,6 +55,7 @@ const void* interface() {
       .copy_async_commit = call<copy_async_commit>,
       .copy_async_wait = call<copy_async_wait>,
       .mbarrier_init = call<mbarrier_init>,
+      .mbarrier_init_fence = call<mbarrier_init_fence>,
       .mbarrier_arrive = call<mbarrier_arrive>,
       .mbarrier_wait = call<mbarrier_wait>,
       .tma_load = call<tma_load>,

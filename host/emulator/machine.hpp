@@ -111,6 +111,7 @@ struct Mbarrier {
   u32 offset;
   int arrivals;
   int pending_arrivals;
+  const Thread* private_to;  ///< its maker, until a fence shows it to other blocks
   int pending_bytes = 0;
   int parity = 0;
   WaitList waiting{};
@@ -125,6 +126,7 @@ struct Block {
   std::vector<Warpgroup> warpgroups;
   int live = 0;
   bool may_touch_global = true;
+  bool arrived_in_order = false;  ///< at the cluster's barrier
   std::array<Barrier, 16> barriers;
   std::deque<Mbarrier> mbarriers;
 

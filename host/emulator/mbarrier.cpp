@@ -25,6 +25,10 @@ Mbarrier& find_mbarrier(const Thread& thread, const void* barrier, Block& owner)
     fault("the mbarrier at offset {} of block {} is not initialised, or was overwritten", offset,
           owner.threads.front().position.block);
   }
+  if (&owner != thread.block && owner.mbarriers[index].private_to != nullptr) {
+    fault("the mbarrier at offset {} of block {} had no mbarrier_init_fence", offset,
+          owner.threads.front().position.block);
+  }
   return owner.mbarriers[index];
 }
 
@@ -43,9 +47,19 @@ void mbarrier_init(Thread& thread, void* barrier, int arrivals) {
   }
   Block& block = *thread.block;
   const u64 index = block.mbarriers.size();
-  block.mbarriers.push_back({.offset = offset, .arrivals = arrivals, .pending_arrivals = arrivals});
+  block.mbarriers.push_back({.offset = offset,
+                             .arrivals = arrivals,
+                             .pending_arrivals = arrivals,
+                             .private_to = &thread});
   std::memcpy(barrier, &index, sizeof index);
   block.shared.mark(offset, mbarrier_bytes, SharedMemory::State::mbarrier);
+}
+
+void mbarrier_init_fence(Thread& thread) {
+  require_hopper(thread, "mbarrier");
+  for (Mbarrier& barrier : thread.block->mbarriers) {
+    if (barrier.private_to == &thread) barrier.private_to = nullptr;
+  }
 }
 
 void mbarrier_arrive(Thread& thread, void* barrier, int rank, int expected_bytes) {

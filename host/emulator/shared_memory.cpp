@@ -1,5 +1,7 @@
 #include "emulator/shared_memory.hpp"
 
+#include <span>
+
 #include "emulator/fault.hpp"
 
 namespace heddle::emulator {
@@ -18,8 +20,12 @@ void SharedMemory::write(u32 offset, u32 bytes) {
   mark(offset, bytes, State::written);
 }
 
-void SharedMemory::fence(u32 offset, u32 bytes) {
-  std::replace(&states_[offset], &states_[offset + bytes], State::written, State::fenced);
+void SharedMemory::add_to_written(u32 offset, u32 bytes, State state) {
+  for (State& each : std::span(states_).subspan(offset, bytes)) {
+    const auto bits = static_cast<u8>(each);
+    each = static_cast<State>(bits |
+                              (bits & static_cast<u8>(State::written)) * static_cast<u8>(state));
+  }
 }
 
 void SharedMemory::report_place(i64 offset, u32 bytes, u32 alignment, const char* access) const {
@@ -34,10 +40,11 @@ void SharedMemory::report_state(u32 offset, State needed, const char* access) co
   while (holds(offset, 1, needed)) ++offset;
   const State state = states_[offset];
   fault("{} at offset {} reads {}", access, offset,
-        state == State::in_flight  ? "shared memory where an asynchronous copy is in flight"
-        : state == State::written  ? "what a thread wrote with no async_proxy_fence after it"
-        : state == State::mbarrier ? "an mbarrier"
-                                   : "unwritten shared memory");
+        state == State::in_flight   ? "shared memory where an asynchronous copy is in flight"
+        : state == State::mbarrier  ? "an mbarrier"
+        : state == State::unwritten ? "unwritten shared memory"
+        : needed == State::fenced   ? "what a thread wrote with no async_proxy_fence after it"
+                                    : "what was written with no ordered cluster barrier after it");
 }
 
 }  // namespace heddle::emulator

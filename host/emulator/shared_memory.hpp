@@ -19,8 +19,16 @@ constexpr u32 swizzle(u32 address, u32 span) {
 
 class SharedMemory {
  public:
-  /// Readers ask for a State's bits: threads for those of `written`, wgmma for those of `fenced`.
-  enum class State : u8 { unwritten = 0, written = 1, fenced = 3, in_flight = 4, mbarrier = 8 };
+  /// Readers ask for a State's bits: threads for those of `written`, wgmma for those of `fenced`,
+  /// and other blocks for those of `shown`.
+  enum class State : u8 {
+    unwritten = 0,
+    written = 1,
+    fenced = 3,
+    in_flight = 4,
+    mbarrier = 8,
+    shown = 17
+  };
 
   explicit SharedMemory(int bytes);
 
@@ -50,7 +58,8 @@ class SharedMemory {
   void write(u32 offset, u32 bytes);
   void mark(u32 offset, u32 bytes, State state) { std::fill_n(&states_[offset], bytes, state); }
   /// Makes what threads wrote in a range visible to wgmma.
-  void fence(u32 offset, u32 bytes);
+  void fence(u32 offset, u32 bytes) { add_to_written(offset, bytes, State::fenced); }
+  void show_to_peers() { add_to_written(0, static_cast<u32>(size_), State::shown); }
 
  private:
   struct alignas(1024) Page {
@@ -65,6 +74,7 @@ class SharedMemory {
     std::memcpy(&states, &states_[offset], sizeof states);
     return states;
   }
+  void add_to_written(u32 offset, u32 bytes, State state);
   [[noreturn]] void report_place(i64 offset, u32 bytes, u32 alignment, const char* access) const;
   [[noreturn]] void report_state(u32 offset, State needed, const char* access) const;
 

@@ -168,6 +168,30 @@ TEST(Clusters, ReportAnArrivalBeforeThePeerHasInitialised) {
   });
 }
 
+TEST(Clusters, ReportAReadOfStoresThatNoBarrierOrdered) {
+  expect_caught("no ordered cluster barrier", {.blocks = 2, .shared_bytes = 16, .cluster = 2},
+                [](bool broken) {
+                  for (u32 round = 0; round < 2; ++round) {
+                    store_shared(shared(), Chunk{{round}});
+                    if (!broken || round == 0) cluster_sync();
+                    cluster_sync<false>();
+                    EXPECT_EQ(load_peer_shared(shared(), cluster_rank() ^ 1)[0], round);
+                    cluster_sync<false>();
+                  }
+                });
+}
+
+TEST(Clusters, ReportAnArrivalAtAnMbarrierWithNoFence) {
+  expect_caught("no mbarrier_init_fence", {.blocks = 2, .shared_bytes = 8, .cluster = 2},
+                [](bool broken) {
+                  mbarrier_init(shared<Mbarrier>(), 1);
+                  if (!broken) mbarrier_init_fence();
+                  cluster_sync<false>();
+                  mbarrier_arrive_at(shared<Mbarrier>(), cluster_rank() ^ 1);
+                  mbarrier_wait(shared<Mbarrier>(), 0);
+                });
+}
+
 TEST(Mbarriers, HangOnAWrongParityOrCount) {
   expect_caught("deadlock", {.shared_bytes = 8}, [](bool broken) {
     mbarrier_init(shared<Mbarrier>(), 1);

@@ -111,12 +111,13 @@ struct Interface {
   void (*copy_async_wait)(int pending);
 
   void (*mbarrier_init)(void* barrier, int arrivals);
+  void (*mbarrier_init_fence)();
   void (*mbarrier_arrive)(void* barrier, int rank, int expected_bytes);
   void (*mbarrier_wait)(void* barrier, int parity);
   void (*tma_load)(const TmaLoad& load);
   void (*tma_prefetch)(const TensorMap* map, const int* corner, int rank);
   void (*async_proxy_fence)();
-  void (*cluster_arrive)();
+  void (*cluster_arrive)(bool ordered);
   void (*cluster_wait)();
   const void* (*read_peer_shared)(const void* address, int bytes, int rank);
   void (*set_registers)(int registers, bool grow);

@@ -63,7 +63,7 @@ HEDDLE_DEVICE void copy_async_wait() {
 HEDDLE_DEVICE void mbarrier_init(Mbarrier* barrier, int arrivals) {
   emulated::machine->mbarrier_init(barrier, arrivals);
 }
-HEDDLE_DEVICE void mbarrier_init_fence() {}
+HEDDLE_DEVICE void mbarrier_init_fence() { emulated::machine->mbarrier_init_fence(); }
 HEDDLE_DEVICE void mbarrier_arrive(Mbarrier* barrier) {
   emulated::machine->mbarrier_arrive(barrier, emulator::own_block, 0);
 }
@@ -109,7 +109,7 @@ HEDDLE_DEVICE void async_proxy_fence() { emulated::machine->async_proxy_fence();
 HEDDLE_DEVICE int cluster_rank() { return emulated::machine->position()->cluster_rank; }
 template <bool Ordered>
 HEDDLE_DEVICE void cluster_arrive() {
-  emulated::machine->cluster_arrive();
+  emulated::machine->cluster_arrive(Ordered);
 }
 HEDDLE_DEVICE void cluster_wait() { emulated::machine->cluster_wait(); }
 HEDDLE_DEVICE Vec<u32, 4> load_peer_shared(const void* shared, int rank) {
