@@ -73,7 +73,10 @@ void mbarrier_arrive(Thread& thread, void* barrier, int rank, int expected_bytes
     fault("the mbarrier at offset {} gets more than its {} arrivals in one phase", state.offset,
           state.arrivals);
   }
+  const int parity = state.parity;
   count_bytes(thread.cluster->scheduler, state, -expected_bytes);
+  // One lane often arrives for its wave, whose other lanes may not be done with what it releases.
+  if (state.parity != parity) thread.cluster->scheduler.give_way();
 }
 
 void mbarrier_wait(Thread& thread, void* barrier, int parity) {

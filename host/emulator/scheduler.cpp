@@ -78,6 +78,14 @@ void Scheduler::wait(WaitList& list, const char* reason) {
   jump(self, next());
 }
 
+void Scheduler::give_way() {
+  if (ready_teams_.empty()) return;
+  Fiber& self = *running;
+  ready_[current_team_].push_back(&self);
+  std::swap(ready_teams_[random_() % ready_teams_.size()], current_team_);
+  jump(self, next());
+}
+
 void Scheduler::finish() {
   running->waits_for = nullptr;
   jump(*running, next());

@@ -39,6 +39,8 @@ class Scheduler {
 
   // For the running fiber.
   void wait(WaitList& list, const char* reason);
+  /// Lets another team run, if one can, though this one could go on.
+  void give_way();
   [[noreturn]] void finish();
   [[noreturn]] void stop();
 

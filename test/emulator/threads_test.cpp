@@ -192,6 +192,25 @@ TEST(Clusters, ReportAnArrivalAtAnMbarrierWithNoFence) {
                 });
 }
 
+TEST(Mbarriers, LetAWaiterOvertakeTheLanesThatDidNotArrive) {
+  for (const bool synchronised : {false, true}) {
+    int done = 0, seen = 0;
+    run({.threads = 64, .shared_bytes = 8}, [=, done = &done, seen = &seen] {
+      if (thread_index() == 0) mbarrier_init(shared<Mbarrier>(), 1);
+      block_sync();
+      if (thread_index() >= 32) {
+        mbarrier_wait(shared<Mbarrier>(), 0);
+        *seen = *done;
+        return;
+      }
+      const bool first = ++*done == 1;
+      if (synchronised) wave_sync();
+      if (first) mbarrier_arrive(shared<Mbarrier>());
+    });
+    EXPECT_EQ(seen, synchronised ? 32 : 1);
+  }
+}
+
 TEST(Mbarriers, HangOnAWrongParityOrCount) {
   expect_caught("deadlock", {.shared_bytes = 8}, [](bool broken) {
     mbarrier_init(shared<Mbarrier>(), 1);

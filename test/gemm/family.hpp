@@ -189,6 +189,9 @@ inline std::vector<Family> families_of(Target target) {
   const TargetInfo chip = describe(target);
   if (chip.tma) {
     for (const Family& family : hopper_families()) families.push_back(family);
+    // No instruction of this atom holds a wave's lanes together.
+    families.push_back(
+        {.name = "dlops", .plan = {"dlops", "tma", "64x64x*"}, .atom = AtomKind::dlops});
     families.push_back({.name = "mma", .plan = {"mma", "tma", "64x64x*"}, .atom = AtomKind::mma});
   }
   if (chip.matrix_atom == AtomKind::mfma) {
