@@ -88,6 +88,17 @@ class OnHost(unittest.TestCase):
                     order=2 if each is block else 1,
                 )
 
+    def test_lazily_negated_inputs_and_gradients(self):
+        def negated(x):
+            return torch.complex(x, x * 2).conj().imag
+
+        self.assert_same(
+            lambda x, w: negated(ht.linear(negated(x), w)),
+            lambda x, w: negated(functional.linear(negated(x), w)),
+            self.tensors((3, 5), (7, 5)),
+            order=1,
+        )
+
     def test_conv2d(self):
         inputs = self.tensors((2, 4, 6, 5), (6, 2, 3, 2), (6,))
         for geometry in ((2, (1, 0), 1, 2), (1, "same", (2, 1), 2)):

@@ -42,7 +42,7 @@ def route(tensors: Sequence[Any], operator: Call, recorded: Call, kernel: Call) 
     found = kernel
     for tensor in tensors:
         if tensor is not None:
-            if type(tensor) not in PLAIN:
+            if type(tensor) not in PLAIN or tensor.is_neg():  # the dispatcher resolves a lazy sign
                 return operator
             if tensor.requires_grad:
                 found = recorded
