@@ -28,12 +28,16 @@ need() {
 # configure FOLDER [CMAKE OPTION...]
 # CMake decides which libraries are missing, and lists their packages (cmake/dependencies.cmake).
 configure() {
-  local folder=$1 missing
+  local folder=$1 missing output status=0
   need cmake:cmake ninja:ninja-build "${CXX:-g++}:g++"
   local command=(cmake -S "$root" -B "$folder" -G Ninja "${@:2}")
   rm -f "$folder/missing_packages.txt"
-  "${command[@]}" && return
-  [[ -s $folder/missing_packages.txt ]] || return 1
+  # An error that installing is about to mend is not shown.
+  output=$("${command[@]}" 2>&1) || status=$?
+  if [[ ! -s $folder/missing_packages.txt ]]; then
+    echo "$output"
+    return "$status"
+  fi
   mapfile -t missing <"$folder/missing_packages.txt"
   apt_install "${missing[@]}"
   "${command[@]}"
