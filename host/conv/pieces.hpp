@@ -7,6 +7,11 @@
 
 namespace heddle::planner {
 
+inline i64 places_in(const Window& window) {
+  i64 count = window.images.value();
+  for (const WindowAxis& axis : window.axes) count *= axis.places.value();
+  return count;
+}
 /// One GEMM, with the residual under the output's window.
 struct Piece : ConvPiece {
   WindowedTensor residual{};

@@ -56,25 +56,15 @@ void named_barrier(Thread& thread, int number, int threads) {
   meet(thread, number, threads, "named_barrier");
 }
 
-void cluster_arrive(Thread& thread, bool ordered) {
+void cluster_sync(Thread& thread, bool ordered) {
   require_hopper(thread, "clusters");
-  if (thread.cluster_arrivals++ != thread.cluster_waits) {
-    fault("cluster_arrive twice with no cluster_wait between");
-  }
-  thread.block->arrived_in_order |= ordered;
-  ++thread.cluster->barrier_arrivals;
-  open_cluster_barrier_if_full(*thread.cluster);
-}
-
-void cluster_wait(Thread& thread) {
-  require_hopper(thread, "clusters");
-  if (++thread.cluster_waits != thread.cluster_arrivals) {
-    fault("cluster_wait with no cluster_arrive before it");
-  }
   Cluster& cluster = *thread.cluster;
-  if (cluster.barrier_phase < thread.cluster_waits) {
-    cluster.scheduler.wait(cluster.barrier_waiting, "cluster_wait");
-  }
+  const auto phase = cluster.barrier_phase;
+  thread.block->arrived_in_order |= ordered;
+  ++cluster.barrier_arrivals;
+  open_cluster_barrier_if_full(cluster);
+  if (cluster.barrier_phase == phase)
+    cluster.scheduler.wait(cluster.barrier_waiting, "cluster_sync");
 }
 
 void leave_barriers(Thread& thread) {
@@ -84,7 +74,6 @@ void leave_barriers(Thread& thread) {
   }
   Cluster& cluster = *thread.cluster;
   --cluster.live;
-  if (thread.cluster_arrivals > cluster.barrier_phase) --cluster.barrier_arrivals;
   open_cluster_barrier_if_full(cluster);
 }
 

@@ -50,8 +50,7 @@ const Operands& operands_of(const Thread& lane) {
 
 void block_sync(Thread& thread);
 void named_barrier(Thread& thread, int number, int threads);
-void cluster_arrive(Thread& thread, bool ordered);
-void cluster_wait(Thread& thread);
+void cluster_sync(Thread& thread, bool ordered);
 void leave_barriers(Thread& thread);
 void set_registers(Thread& thread, int registers, bool grow);
 

@@ -62,9 +62,6 @@ struct Thread : Fiber {
   std::vector<SharedRange> unfenced;  ///< writes since its last async_proxy_fence
   bool reads_tile = false;            ///< a load of what TMA wrote may still be under way
 
-  int cluster_arrivals = 0;
-  int cluster_waits = 0;
-
   bool wgmma_fenced = false;
   int wgmmas_issued = 0;
   std::vector<int> wgmma_groups;  ///< wgmmas_issued at each commit that is not yet waited for

@@ -37,8 +37,6 @@ void check(const TensorMapSpec& spec) {
   require(spec.rank >= 1 && spec.rank <= TensorMapSpec::max_rank, "the rank is 1 to 5", spec.rank);
   require_one_of(spec.element_bytes, {1, 2, 4, 8}, "an element has 1, 2, 4 or 8 bytes");
   require_one_of(spec.swizzle_bytes, {0, 32, 64, 128}, "a swizzle spans 0, 32, 64 or 128 bytes");
-  require_one_of(spec.l2_promotion_bytes, {0, 64, 128, 256},
-                 "L2 promotion is 0, 64, 128 or 256 bytes");
   const auto base = reinterpret_cast<i64>(spec.base);
   require(base != 0 && base % 16 == 0, "the base is an address aligned to 16 bytes", base);
   for (int axis = 0; axis < spec.rank; ++axis) {

@@ -5,6 +5,32 @@
 #include "planner/kernel_text.hpp"
 
 namespace heddle::planner {
+namespace {
+
+/// Takes neighbours in both tensors as one element, of up to 16 bytes.
+void widen_elements(CopyShape& shape) {
+  while (shape.bytes[0] < lesser(shape.alignment[0], shape.alignment[1])) {
+    CopyShape wider{{2 * shape.bytes[0], 2 * shape.bytes[1]},
+                    {shape.alignment[0], shape.alignment[1]}};
+    i64 bits = 0;
+    bool halved = false;
+    for (int d = 0; d < shape.rank; ++d) {
+      const CopyShape::Axis& axis = shape.axes[d];
+      const bool inner = axis.strides[0] == 1 && axis.strides[1] == 1;
+      halved = halved || inner;
+      bits |= inner ? axis.extent | axis.filled : axis.strides[0] | axis.strides[1];
+      wider.add(inner ? CopyShape::Axis{axis.extent / 2, {1, 1}, axis.filled / 2}
+                      : CopyShape::Axis{axis.extent,
+                                        {axis.strides[0] / 2, axis.strides[1] / 2},
+                                        axis.filled,
+                                        axis.kept});
+    }
+    if (!halved || bits % 2 != 0) return;
+    shape = wider;
+  }
+}
+
+}  // namespace
 
 void check_copyable(DataType type) {
   if (type == DataType::u4 || type == DataType::tf32)
@@ -43,7 +69,7 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
           fmt::format("a copy has more than {} dimensions that do not join", CopyShape::max_rank));
   }
   const bool keeps_bits = copy.from.type == copy.to.type && copy.scale == 1;
-  if (keeps_bits) shape.widen_elements();
+  if (keeps_bits) widen_elements(shape);
   const int longest = 16 / std::max(shape.bytes[0], shape.bytes[1]);
   PermuteSetup setup(shape, longest);
   if (setup.possible() && 2 * setup.launch_shape(device.processors).blocks <= device.processors) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "heddle/kernel/gemm_rules.hpp"
 #include "planner/config_menu.hpp"
+#include "planner/flaw_words.hpp"
 #include "planner/kernel_uses.hpp"
 #include "planner/tiled_method.hpp"
 

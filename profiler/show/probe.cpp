@@ -20,7 +20,7 @@ struct Kernel {{
   HEDDLE_DEVICE static void run(const Arguments& arguments) {{
     if (arch::thread_index() != 0) return;
     int* next = arguments.values;
-    const auto put = [&next](int value) {{ arch::store_global<int>(next++, value); }};
+    const auto put = [&next](int value) {{ Global::store<int>(next++, value); }};
     {}
   }}
 }};)";

@@ -37,14 +37,14 @@ void compare(const std::filesystem::path& file) {
 TEST(AmdAtoms, MatchTheCalculator) {
   if (amd_table_folder() == nullptr) GTEST_SKIP() << "HEDDLE_AMD_LAYOUTS is not set";
   const std::filesystem::path folder = amd_table_folder();
-  compare<amd::Mfma<f16, 16>>(folder / "cdna2/v_mfma_f32_16x16x16f16.csv");
-  compare<amd::Mfma<f16, 32>>(folder / "cdna2/v_mfma_f32_32x32x8f16.csv");
-  compare<amd::Mfma<f16, 16>>(folder / "cdna3/v_mfma_f32_16x16x16_f16.csv");
-  compare<amd::Mfma<f16, 32>>(folder / "cdna3/v_mfma_f32_32x32x8_f16.csv");
-  compare<amd::MfmaOf<i8, 16, 4>>(folder / "cdna2/v_mfma_i32_16x16x16i8.csv");
-  compare<amd::MfmaOf<i8, 32, 4>>(folder / "cdna2/v_mfma_i32_32x32x8i8.csv");
-  compare<amd::MfmaOf<i8, 16, 8>>(folder / "cdna3/v_mfma_i32_16x16x32_i8.csv");
-  compare<amd::MfmaOf<i8, 32, 8>>(folder / "cdna3/v_mfma_i32_32x32x16_i8.csv");
+  compare<amd::Mfma<f16, 16, 4>>(folder / "cdna2/v_mfma_f32_16x16x16f16.csv");
+  compare<amd::Mfma<f16, 32, 4>>(folder / "cdna2/v_mfma_f32_32x32x8f16.csv");
+  compare<amd::Mfma<f16, 16, 4>>(folder / "cdna3/v_mfma_f32_16x16x16_f16.csv");
+  compare<amd::Mfma<f16, 32, 4>>(folder / "cdna3/v_mfma_f32_32x32x8_f16.csv");
+  compare<amd::Mfma<i8, 16, 4>>(folder / "cdna2/v_mfma_i32_16x16x16i8.csv");
+  compare<amd::Mfma<i8, 32, 4>>(folder / "cdna2/v_mfma_i32_32x32x8i8.csv");
+  compare<amd::Mfma<i8, 16, 8>>(folder / "cdna3/v_mfma_i32_16x16x32_i8.csv");
+  compare<amd::Mfma<i8, 32, 8>>(folder / "cdna3/v_mfma_i32_32x32x16_i8.csv");
   compare<amd::Wmma<i8, 3>>(folder / "rdna3/v_wmma_i32_16x16x16_iu8.csv");
   compare<amd::Wmma<i8, 4>>(folder / "rdna4/v_wmma_i32_16x16x16_iu8.csv");
   compare<amd::Wmma<f16, 3>>(folder / "rdna3/v_wmma_f32_16x16x16_f16.csv");

@@ -40,18 +40,18 @@ using namespace heddle::nvidia;
 // Each thread has a record of `size` words in the input, and one in the output.
 template <class V>
 HEDDLE_DEVICE V read(const Probe& probe, int size, int first) {
-  return load_global<V>(probe.input + thread_index() * size + first);
+  return Global::load<V>(probe.input + thread_index() * size + first);
 }
 template <class V>
 HEDDLE_DEVICE void write(const Probe& probe, const V& record) {
   constexpr int size = sizeof(V) / 4;
   const auto words = bit_cast<Vec<u32, size>>(record);
   HEDDLE_UNROLL
-  for (int i = 0; i < size; ++i) store_global(probe.output + thread_index() * size + i, words[i]);
+  for (int i = 0; i < size; ++i) Global::store(probe.output + thread_index() * size + i, words[i]);
 }
 HEDDLE_DEVICE void copy_input_to_shared(const Probe& probe, int threads) {
   for (int i = thread_index(); i < probe.input_words; i += threads) {
-    store_shared(shared_memory() + 4 * i, load_global<u32>(probe.input + i));
+    Shared::store(shared_memory() + 4 * i, Global::load<u32>(probe.input + i));
   }
 }
 )" + body + R"(

@@ -83,7 +83,7 @@ HEDDLE_DEVICE void fetch(const Probe& probe, Mbarrier* full) {
   if (block_count() == 1) {
     tma_load(shared_memory(), &probe.map, corner, full, CacheHint::evict_first);
   } else {
-    tma_multicast(shared_memory(), &probe.map, corner, full, CacheHint::normal, 0b11);
+    tma_load(shared_memory(), &probe.map, corner, full, CacheHint::normal, true, 0b11);
   }
 }
 template <Target>
@@ -97,13 +97,12 @@ HEDDLE_DEVICE void run(const Probe& probe) {
     mbarrier_init(ready, block_count());
     mbarrier_init_fence();
   }
-  cluster_arrive<true>();
-  cluster_wait();
+  cluster_sync<true>();
   wait_for_earlier_kernels();
   if (elect_one()) {
     mbarrier_arrive_expecting(full, bytes);
     mbarrier_arrive_at(ready, 0);
-    if (cluster_rank() == 0) {
+    if (block_index() == 0) {
       mbarrier_wait(ready, 0);
       if (probe.which == 2) fetch<2>(probe, full);
       if (probe.which == 3) fetch<3>(probe, full);
@@ -113,14 +112,12 @@ HEDDLE_DEVICE void run(const Probe& probe) {
   wave_sync();
   mbarrier_wait(full, 0);
   release_later_kernels();
-  cluster_arrive<true>();
-  cluster_wait();
-  const int other = block_count() - 1 - cluster_rank();
+  cluster_sync<true>();
+  const int other = block_count() - 1 - block_index();
   for (int byte = 16 * thread_index(); byte < bytes; byte += 16 * 32) {
-    store_global(probe.output + (other * bytes + byte) / 4, load_peer_shared(shared_memory() + byte, other));
+    Global::store(probe.output + (other * bytes + byte) / 4, load_peer_shared(shared_memory() + byte, other));
   }
-  cluster_arrive<true>();
-  cluster_wait();
+  cluster_sync<true>();
 })");
 }
 

@@ -15,19 +15,19 @@ HEDDLE_DEVICE void multiply(const Probe& probe) {
   const auto a = read<Vec<T, Depth / 2>>(probe, 12, 0);
   const auto b = read<Vec<T, Depth / 4>>(probe, 12, 4);
   auto c = read<Vec<Sum, 4>>(probe, 12, 8);
-  if constexpr (Depth == 8) mma_m16n8k8(c, a, b); else mma_m16n8k16(c, a, b);
+  mma(c, a, b);
   write(probe, c);
 }
 // Every third lane's copy is not valid.
 template <int Bytes>
 HEDDLE_DEVICE void copy(const Probe& probe) {
   char* place = shared_memory() + Bytes * thread_index();
-  store_shared(place, read<Vec<u32, Bytes / 4>>(probe, 0, 0));
+  Shared::store(place, read<Vec<u32, Bytes / 4>>(probe, 0, 0));
   copy_async<Bytes>(place, probe.input + Bytes / 4 * thread_index(), thread_index() % 3 != 0);
   copy_async_commit();
   copy_async_wait<0>();
   named_barrier(1, 32);
-  write(probe, load_shared<Vec<u32, Bytes / 4>>(shared_memory() + Bytes * (31 - thread_index())));
+  write(probe, Shared::load<Vec<u32, Bytes / 4>>(shared_memory() + Bytes * (31 - thread_index())));
 }
 template <Target Chip>
 HEDDLE_DEVICE void run(const Probe& probe) {
@@ -40,7 +40,6 @@ HEDDLE_DEVICE void run(const Probe& probe) {
   if (probe.which == 2) multiply<f16, float, 8>(probe);
   if (probe.which == 3) multiply<f16, f16, 8>(probe);
   if constexpr (Chip != Target::sm_75) {
-    if (probe.which == 4) multiply<bf16, float, 8>(probe);
     if (probe.which == 5) multiply<f16, float, 16>(probe);
     if (probe.which == 6) multiply<f16, f16, 16>(probe);
     if (probe.which == 7) multiply<bf16, float, 16>(probe);
@@ -116,7 +115,6 @@ TEST_P(Turing, Multiplies) {
 }
 
 TEST_P(Ampere, Multiplies) {
-  check_mma<bf16, float>(4, 8);
   check_mma<f16, float>(5, 16);
   check_mma<f16, f16>(6, 16);
   check_mma<bf16, float>(7, 16);

@@ -157,7 +157,6 @@ TYPED_TEST(Chain, CursorFollowsAWalkThatLeavesAndReturns) {
     for (int i = 0; i < 200; ++i) {
       ASSERT_EQ(offset_if(walker.valid(), walker.offset()), expected(chain, row, column))
           << "step " << i << " at " << row << ", " << column;
-      ASSERT_EQ(get<Column>(walker.index()), column);
       const auto back = walker.stepped(at<Column>(-3_c));
       ASSERT_EQ(offset_if(back.valid(), back.offset()), expected(chain, row, column - 3));
 

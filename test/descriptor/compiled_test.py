@@ -24,7 +24,7 @@ struct %(name)s_kernel {
   static constexpr int threads = 64, min_blocks = 1;
   HEDDLE_DEVICE static int offset(int row, int column) { %(body)s }
   HEDDLE_DEVICE static void run(const Arguments& a) {
-    arch::store_global(a.out, offset(a.row + arch::thread_index(), a.column));
+    Global::store(a.out, offset(a.row + arch::thread_index(), a.column));
   }
 };
 HEDDLE_ENTRY(%(name)s, %(name)s_kernel)

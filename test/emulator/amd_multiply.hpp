@@ -35,9 +35,8 @@ inline float subnormal_product() {
   float sum = -1;
   run({.threads = 64}, [to = &sum] {
     Vec<float, 4> c{};
-    amd::mfma_16x16x16(c, Vec<f16, 4>{{0x00100010, 0x00100010}},
-                       Vec<f16, 4>{{0x64006400, 0x64006400}});
-    arch::store_global(to, c[0]);
+    amd::mfma(c, Vec<f16, 4>{{0x00100010, 0x00100010}}, Vec<f16, 4>{{0x64006400, 0x64006400}});
+    Global::store(to, c[0]);
   });
   return sum;
 }

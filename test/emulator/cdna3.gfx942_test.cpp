@@ -7,17 +7,15 @@ using Instruction = emulator::MatrixInstruction;
 
 template <class T>
 void check_narrow() {
-  check_product<Instruction::mfma_16x16x16, T>(amd::mfma_16x16x16<T>);
-  check_product<Instruction::mfma_32x32x8, T>(amd::mfma_32x32x8<T>);
+  check_product<Instruction::mfma_16x16x16, T>(amd::mfma<T, T, 4, 4>);
+  check_product<Instruction::mfma_32x32x8, T>(amd::mfma<T, T, 16, 4>);
 }
 
 TEST(Cdna3, MultipliesInEveryForm) {
   check_narrow<f16>();
   check_narrow<bf16>();
-  check_product<Instruction::mfma_16x16x4, float>(
-      [](auto& c, auto a, auto b) { amd::mfma(c, a, b); });
-  check_product<Instruction::mfma_32x32x2, float>(
-      [](auto& c, auto a, auto b) { amd::mfma_32x32x2(c, a[0], b[0]); });
+  check_product<Instruction::mfma_16x16x4, float>(amd::mfma<float, float, 4, 1>);
+  check_product<Instruction::mfma_32x32x2, float>(amd::mfma<float, float, 16, 1>);
 }
 
 TEST(Cdna3, KeepsSubnormals) { EXPECT_EQ(subnormal_product(), 0x1p-6F); }
@@ -25,7 +23,7 @@ TEST(Cdna3, KeepsSubnormals) { EXPECT_EQ(subnormal_product(), 0x1p-6F); }
 TEST(Cdna3, ReportsWhatItLacks) {
   expect_fault("gfx942 has no RDNA4 WMMA", {.threads = 64}, [] {
     Vec<float, 8> c{};
-    amd::wmma_16x16x16(c, Vec<f16, 8>{}, Vec<f16, 8>{});
+    amd::wmma(c, Vec<f16, 8>{}, Vec<f16, 8>{});
   });
   expect_fault("gfx942 has no cp.async", {}, [] { nvidia::copy_async_commit(); });
   expect_fault("blocks in a cluster", {.blocks = 2, .cluster = 2}, [] {});

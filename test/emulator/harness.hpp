@@ -79,8 +79,8 @@ template <class V, class Index>
 std::pair<i64, i64> write_and_read_conflicts(Index index) {
   const auto counts = conflicts_of({.threads = wave_size, .shared_bytes = 32768}, [=] {
     V* place = reinterpret_cast<V*>(arch::shared_memory()) + index(arch::thread_index());
-    arch::store_shared(place, V{});
-    arch::load_shared<V>(place);
+    Shared::store(place, V{});
+    Shared::load<V>(place);
   });
   return {counts.write_conflicts, counts.read_conflicts};
 }

@@ -15,16 +15,16 @@ TEST(GlobalMemory, ReportsAccessPastEitherEnd) {
   expect_caught("block 1, thread 36: global store out of bounds: 4 bytes at offset 400",
                 {.blocks = 2, .threads = 64}, [=](bool broken) {
                   const int i = block_index() * 64 + thread_index();
-                  if (i < (broken ? 101 : 100)) store_global(data + i, i);
+                  if (i < (broken ? 101 : 100)) Global::store(data + i, i);
                 });
   expect_caught("global load out of bounds: 4 bytes at offset -4", {},
-                [=](bool broken) { load_global<int>(broken ? data - 1 : data); });
+                [=](bool broken) { Global::load<int>(broken ? data - 1 : data); });
 }
 
 TEST(GlobalMemory, ReportsAVectorThatStraddlesTheEnd) {
   const auto memory = allocate<char>(31);
   expect_caught("out of bounds", {}, [data = memory.get()](bool broken) {
-    load_global<Chunk>(broken ? data + 16 : data);
+    Global::load<Chunk>(broken ? data + 16 : data);
   });
 }
 
@@ -33,10 +33,10 @@ TEST(GlobalMemory, ReportsReleasedNullAndMisalignedPointers) {
   const char* data = memory.get();
   void* released = emulator::allocate(64);
   emulator::release(released);
-  expect_caught("released", {}, [=](bool broken) { load_global<int>(broken ? released : data); });
-  expect_caught("null", {}, [=](bool broken) { load_global<int>(broken ? nullptr : data); });
+  expect_caught("released", {}, [=](bool broken) { Global::load<int>(broken ? released : data); });
+  expect_caught("null", {}, [=](bool broken) { Global::load<int>(broken ? nullptr : data); });
   expect_caught("misaligned global load", {},
-                [=](bool broken) { load_global<Chunk>(data + (broken ? 8 : 16)); });
+                [=](bool broken) { Global::load<Chunk>(data + (broken ? 8 : 16)); });
 }
 
 TEST(GlobalMemory, ReachesHostMemoryPastFourGibibytes) {
@@ -45,7 +45,7 @@ TEST(GlobalMemory, ReachesHostMemoryPastFourGibibytes) {
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   ASSERT_NE(mapping, MAP_FAILED);
   char* last = static_cast<char*>(mapping) + bytes - 1;
-  run({}, [=] { store_global(last, char{7}); });
+  run({}, [=] { Global::store(last, char{7}); });
   EXPECT_EQ(*last, 7);
   munmap(mapping, bytes);
 }
@@ -55,18 +55,18 @@ TEST(GlobalMemory, ReportsAccessBeforeEarlierKernelsEnd) {
   expect_caught("before wait_for_earlier_kernels", {.starts_early = true},
                 [data = memory.get()](bool broken) {
                   if (!broken) wait_for_earlier_kernels();
-                  store_global(data, 1);
+                  Global::store(data, 1);
                 });
 }
 
 TEST(SharedMemory, ReportsBadPlaces) {
   const LaunchShape shape{.shared_bytes = 64};
   expect_caught("shared store out of bounds", shape,
-                [](bool broken) { store_shared(shared(broken ? 64 : 48), Chunk{}); });
+                [](bool broken) { Shared::store(shared(broken ? 64 : 48), Chunk{}); });
   expect_caught("shared store out of bounds", shape,
-                [](bool broken) { store_shared(shared(broken ? -4 : 0), 1); });
+                [](bool broken) { Shared::store(shared(broken ? -4 : 0), 1); });
   expect_caught("misaligned shared store", shape,
-                [](bool broken) { store_shared(shared(broken ? 4 : 8), u64{1}); });
+                [](bool broken) { Shared::store(shared(broken ? 4 : 8), u64{1}); });
 }
 
 TEST(SharedMemory, ReportsOneUnwrittenByteOfAVector) {
@@ -74,9 +74,9 @@ TEST(SharedMemory, ReportsOneUnwrittenByteOfAVector) {
     expect_caught("at offset " + std::to_string(gap) + " reads unwritten", {.shared_bytes = 16},
                   [=](bool broken) {
                     for (int i = 0; i < 16; ++i) {
-                      if (!broken || i != gap) store_shared(shared(i), u8{1});
+                      if (!broken || i != gap) Shared::store(shared(i), u8{1});
                     }
-                    load_shared<Chunk>(shared());
+                    Shared::load<Chunk>(shared());
                   });
   }
 }
@@ -90,13 +90,13 @@ TEST(CopyAsync, ReportsAMissingWaitOrCommit) {
       copy_async_commit();
     }
     copy_async_wait<1>();
-    load_shared<Chunk>(shared(broken ? 16 : 0));
+    Shared::load<Chunk>(shared(broken ? 16 : 0));
   });
   expect_caught("in flight", {.shared_bytes = 16}, [=](bool broken) {
     copy_async<16>(shared(), data, true);
     if (!broken) copy_async_commit();
     copy_async_wait<0>();
-    store_shared(shared(), 1);
+    Shared::store(shared(), 1);
   });
 }
 
@@ -108,7 +108,7 @@ TEST(CopyAsync, CopiesOrFillsWithZeros) {
     copy_async<8>(shared<u64>() + i, i == 0 ? from : nullptr, i == 0);
     copy_async_commit();
     copy_async_wait<0>();
-    store_global(to + i, load_shared<u64>(shared<u64>() + i));
+    Global::store(to + i, Shared::load<u64>(shared<u64>() + i));
   });
   EXPECT_EQ(result, (std::vector<u64>{source, 0}));
 }

@@ -22,7 +22,7 @@ void store_sums(float* d, int columns, const Vec<Sum, Count>& c) {
   for (int i = 0; i < Count; ++i) {
     const int row = 16 * (thread_index() / 32) + (lane >> 2) + 8 * (i >> 1 & 1);
     const int index = row * columns + 8 * (i >> 2) + 2 * (lane & 3) + (i & 1);
-    store_global(d + index, float{c[i]});
+    Global::store(d + index, float{c[i]});
   }
 }
 
@@ -35,8 +35,8 @@ void check_mma() {
   std::vector<float> d(256);
   run({.threads = 32, .shared_bytes = 1024}, [a = a.data(), b = b_by_k.data(), d = d.data()] {
     const i64 lane = thread_index();
-    store_shared(shared<Chunk>() + lane, load_global<Chunk>(a + 8 * lane));
-    store_shared(shared<Chunk>(512) + lane, load_global<Chunk>(b + 8 * lane));
+    Shared::store(shared<Chunk>() + lane, Global::load<Chunk>(a + 8 * lane));
+    Shared::store(shared<Chunk>(512) + lane, Global::load<Chunk>(b + 8 * lane));
     wave_sync();
     const i64 chunk = 2 * (lane & 15) + (lane >> 4);
     const auto left = bit_cast<Vec<T, 8>>(load_matrices<false>(shared<Chunk>() + chunk));
@@ -44,10 +44,10 @@ void check_mma() {
     for (const int tile : {0, 4}) {
       Vec<Sum, 4> c{};
       if constexpr (Halves) {
-        mma_m16n8k8(c, left.template part<4>(0), right.template part<2>(tile));
-        mma_m16n8k8(c, left.template part<4>(4), right.template part<2>(tile + 2));
+        mma(c, left.template part<4>(0), right.template part<2>(tile));
+        mma(c, left.template part<4>(4), right.template part<2>(tile + 2));
       } else {
-        mma_m16n8k16(c, left, right.template part<4>(tile));
+        mma(c, left, right.template part<4>(tile));
       }
       store_sums(tile == 0 ? d : d + 8, 16, c);
     }
@@ -156,7 +156,7 @@ constexpr LaunchShape warpgroup{.threads = 128, .shared_bytes = 2048};
 /// Fills a 64 x 16 tile, which serves as A and as B, with ones.
 void fill_tile(bool fences = true) {
   constexpr u32 ones = 0x3c003c00;
-  store_shared(shared<Chunk>() + thread_index(), Chunk{{ones, ones, ones, ones}});
+  Shared::store(shared<Chunk>() + thread_index(), Chunk{{ones, ones, ones, ones}});
   if (fences) async_proxy_fence();
   block_sync();
 }

@@ -11,12 +11,6 @@ namespace {
 using namespace arch;
 using namespace nvidia;
 
-template <bool Ordered = true>
-void cluster_sync() {
-  cluster_arrive<Ordered>();
-  cluster_wait();
-}
-
 std::vector<int> order_under(u64 seed) {
   emulator::settings().seed = seed;
   std::vector<int> order;
@@ -72,9 +66,9 @@ TEST(Launch, PassesOnAnExceptionOfTheKernel) {
 TEST(Barriers, AMissingOneShowsInTheRead) {
   const auto exchange = [](int distance, void (*sync)()) {
     expect_caught("unwritten", {.threads = 64, .shared_bytes = 256}, [=](bool broken) {
-      store_shared(shared<int>() + thread_index(), 1);
+      Shared::store(shared<int>() + thread_index(), 1);
       if (!broken) sync();
-      load_shared<int>(shared<int>() + (thread_index() ^ distance));
+      Shared::load<int>(shared<int>() + (thread_index() ^ distance));
     });
   };
   exchange(32, block_sync);
@@ -87,9 +81,9 @@ TEST(Barriers, AMissingOneBeforeReuseGivesAWrongResult) {
     int wrong = 0;
     run({.threads = 64, .shared_bytes = 256}, [=, count = &wrong] {
       for (int step = 0; step < 2; ++step) {
-        store_shared(shared<int>() + thread_index(), step);
+        Shared::store(shared<int>() + thread_index(), step);
         block_sync();
-        if (load_shared<int>(shared<int>() + (thread_index() ^ 32)) != step) ++*count;
+        if (Shared::load<int>(shared<int>() + (thread_index() ^ 32)) != step) ++*count;
         if (!broken) block_sync();
       }
     });
@@ -105,8 +99,8 @@ TEST(Barriers, CountThreadsThatReturnedAsArrived) {
       if (thread_index() >= 40) return;
       wave_sync();
       block_sync();
-      if (cluster_rank() == 1) return;
-      cluster_sync();
+      if (block_index() == 1) return;
+      cluster_sync<true>();
       cluster_sync<false>();
       ++*count;
     });
@@ -128,7 +122,7 @@ TEST(Waves, ExchangeValuesAndElectOneLane) {
   std::vector<u32> values(64);
   int elected = 0;
   run({.threads = 64}, [to = values.data(), count = &elected] {
-    store_global(to + thread_index(), shuffle_xor(thread_index(), 5));
+    Global::store(to + thread_index(), shuffle_xor(thread_index(), 5));
     if (elect_one()) ++*count;
   });
   for (u32 i = 0; i < 64; ++i) EXPECT_EQ(values[i], i ^ 5);
@@ -150,11 +144,11 @@ TEST(Waves, ReportDivergence) {
 TEST(Clusters, ReportAReadFromAPeerThatHasExited) {
   expect_caught("which has exited", {.blocks = 2, .threads = 32, .shared_bytes = 16, .cluster = 2},
                 [](bool broken) {
-                  const u32 rank = cluster_rank();
-                  store_shared(shared(), Chunk{{rank}});
-                  cluster_sync();
-                  EXPECT_EQ(load_peer_shared(shared(), cluster_rank() ^ 1)[0], rank ^ 1);
-                  if (!broken) cluster_sync();
+                  const u32 rank = block_index();
+                  Shared::store(shared(), Chunk{{rank}});
+                  cluster_sync<true>();
+                  EXPECT_EQ(load_peer_shared(shared(), block_index() ^ 1)[0], rank ^ 1);
+                  if (!broken) cluster_sync<true>();
                 });
 }
 
@@ -162,8 +156,8 @@ TEST(Clusters, ReportAnArrivalBeforeThePeerHasInitialised) {
   expect_caught("not initialised", {.blocks = 2, .shared_bytes = 8, .cluster = 2}, [](bool broken) {
     mbarrier_init(shared<Mbarrier>(), 1);
     mbarrier_init_fence();
-    if (!broken) cluster_sync();
-    mbarrier_arrive_at(shared<Mbarrier>(), cluster_rank() ^ 1);
+    if (!broken) cluster_sync<true>();
+    mbarrier_arrive_at(shared<Mbarrier>(), block_index() ^ 1);
     mbarrier_wait(shared<Mbarrier>(), 0);
   });
 }
@@ -172,10 +166,10 @@ TEST(Clusters, ReportAReadOfStoresThatNoBarrierOrdered) {
   expect_caught("no ordered cluster barrier", {.blocks = 2, .shared_bytes = 16, .cluster = 2},
                 [](bool broken) {
                   for (u32 round = 0; round < 2; ++round) {
-                    store_shared(shared(), Chunk{{round}});
-                    if (!broken || round == 0) cluster_sync();
+                    Shared::store(shared(), Chunk{{round}});
+                    if (!broken || round == 0) cluster_sync<true>();
                     cluster_sync<false>();
-                    EXPECT_EQ(load_peer_shared(shared(), cluster_rank() ^ 1)[0], round);
+                    EXPECT_EQ(load_peer_shared(shared(), block_index() ^ 1)[0], round);
                     cluster_sync<false>();
                   }
                 });
@@ -187,7 +181,7 @@ TEST(Clusters, ReportAnArrivalAtAnMbarrierWithNoFence) {
                   mbarrier_init(shared<Mbarrier>(), 1);
                   if (!broken) mbarrier_init_fence();
                   cluster_sync<false>();
-                  mbarrier_arrive_at(shared<Mbarrier>(), cluster_rank() ^ 1);
+                  mbarrier_arrive_at(shared<Mbarrier>(), block_index() ^ 1);
                   mbarrier_wait(shared<Mbarrier>(), 0);
                 });
 }

@@ -76,7 +76,7 @@ TEST_F(Tma, FillsWithZerosOutsideEveryDimension) {
       const int x = i % 16 - 4;
       const int y = i / 16 % 4 + 1;
       const bool inside = x >= 0 && x < 7 && y < 3 && i / 64 == 1;
-      EXPECT_EQ(load_shared<int>(shared(4 * i)), inside ? 1 + x + 8 * y + 48 + 96 : 0) << i;
+      EXPECT_EQ(Shared::load<int>(shared(4 * i)), inside ? 1 + x + 8 * y + 48 + 96 : 0) << i;
     }
   });
 }
@@ -99,7 +99,7 @@ TEST_F(Tma, SwizzlesChunksByTheRow) {
       for (int row = 0; row < 16; ++row) {
         const int twist = span == 128 ? row & 7 : span == 64 ? row >> 1 & 3 : row >> 2 & 1;
         for (int chunk = 0; chunk < span / 16; ++chunk) {
-          EXPECT_EQ(load_shared<int>(shared(row * span + 16 * (chunk ^ twist))),
+          EXPECT_EQ(Shared::load<int>(shared(row * span + 16 * (chunk ^ twist))),
                     32 * row + 4 * chunk);
         }
       }
@@ -112,7 +112,7 @@ TEST_F(Tma, ReportsAMissingWait) {
     expect_bytes(128);
     tma_load<2>(shared(), &map, {0, 0}, barrier(), CacheHint::normal);
     if (!broken) mbarrier_wait(barrier(), 0);
-    load_shared<Chunk>(shared());
+    Shared::load<Chunk>(shared());
   });
   expect_caught("exits with a TMA load", one_thread, [map = small_map()](bool broken) {
     expect_bytes(128);
@@ -126,7 +126,7 @@ TEST_F(Tma, ReportsAnArrivalThatMayOvertakeALoad) {
     expect_bytes(128);
     tma_load<2>(shared(), &map, {0, 0}, barrier(), CacheHint::normal);
     mbarrier_wait(barrier(), 0);
-    load_shared<Chunk>(shared());
+    Shared::load<Chunk>(shared());
     if (!broken) async_proxy_fence();
     mbarrier_arrive(barrier());
   });
@@ -170,13 +170,12 @@ TEST_F(Tma, MulticastsToEachNamedBlock) {
   const LaunchShape pair{.blocks = 2, .shared_bytes = one_thread.shared_bytes, .cluster = 2};
   expect_caught("deadlock", pair, [map = small_map()](bool broken) {
     expect_bytes(256);
-    cluster_arrive<true>();
-    cluster_wait();
-    tma_multicast<2>(shared(128 * cluster_rank()), &map, {0, 0}, barrier(), CacheHint::normal,
-                     broken ? 1 : 3);
+    cluster_sync<true>();
+    tma_load<2>(shared(128 * block_index()), &map, {0, 0}, barrier(), CacheHint::normal, true,
+                broken ? 1 : 3);
     mbarrier_wait(barrier(), 0);
-    EXPECT_EQ(load_shared<u16>(shared(0)), 7);
-    EXPECT_EQ(load_shared<u16>(shared(254)), 7);
+    EXPECT_EQ(Shared::load<u16>(shared(0)), 7);
+    EXPECT_EQ(Shared::load<u16>(shared(254)), 7);
   });
 }
 

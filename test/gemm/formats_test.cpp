@@ -7,6 +7,7 @@
 #include "gemm/devices.hpp"
 #include "gemm/pinned_kernel.hpp"
 #include "heddle/kernel/gemm_defaults.hpp"
+#include "planner/flaw_words.hpp"
 #include "reference/trial.hpp"
 
 namespace heddle::test {

@@ -25,13 +25,14 @@ struct Kernel {
   static constexpr int min_blocks = 1;
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     using namespace heddle::arch;
+    using heddle::Global, heddle::Shared;
     wait_for_earlier_kernels();
     int* mine = arguments.values + block_index() * threads + thread_index();
     char* slot = shared_memory() + arguments.shared_offset + 4 * thread_index();
-    store_shared(slot, load_global<int>(mine));
+    Shared::store(slot, Global::load<int>(mine));
     block_sync();
-    const int value = load_shared<int>(slot);
-    store_global<int>(mine, )" +
+    const int value = Shared::load<int>(slot);
+    Global::store<int>(mine, )" +
                         expression + R"();
   }
 };)"};

@@ -19,10 +19,10 @@ struct Transposing {
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     if (arch::thread_index() != 0) return;
     u32 rows[Interleave];
-    for (int i = 0; i < Interleave; ++i) rows[i] = arch::load_global<u32>(arguments.bytes + 4 * i);
+    for (int i = 0; i < Interleave; ++i) rows[i] = Global::load<u32>(arguments.bytes + 4 * i);
     Vec<u8, Interleave> columns[4];
     transpose_bytes(rows, columns);
-    for (int i = 0; i < 4; ++i) arch::store_global(arguments.bytes + Interleave * i, columns[i]);
+    for (int i = 0; i < 4; ++i) Global::store(arguments.bytes + Interleave * i, columns[i]);
   }
 };
 

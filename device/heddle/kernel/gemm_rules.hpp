@@ -117,14 +117,6 @@ HEDDLE_FUNCTION constexpr ConfigFlaw flaw_of(const GemmGeometry& g) {
   return ConfigFlaw::none;
 }
 
-HEDDLE_FUNCTION constexpr const char* words_for(ConfigFlaw flaw) {
-#define HEDDLE_WORDS(name, words) \
-  if (flaw == ConfigFlaw::name) return words;
-  HEDDLE_CONFIG_FLAWS(HEDDLE_WORDS)
-#undef HEDDLE_WORDS
-  return nullptr;
-}
-
 /// Stops the build with the flaw's words.
 template <ConfigFlaw Flaw>
 HEDDLE_FUNCTION constexpr bool insist_on_no() {
@@ -135,5 +127,3 @@ HEDDLE_FUNCTION constexpr bool insist_on_no() {
 }
 
 }  // namespace heddle
-
-#undef HEDDLE_CONFIG_FLAWS

@@ -78,23 +78,14 @@ struct GemmSkeleton {
           });
     } else if constexpr (plain) {
       Gemm::template multiply<Width>(wave, sums, stage.first, stage.second, fresh);
-    } else {
-      const auto decoded = decoder(stage);
+    } else if constexpr (Geometry.has_side_tile()) {
+      using Decoded = Choose<Geometry.is(Coding::sparse), SparseTile<TileA, SideTile>,
+                             ScaledTile<TileA, SideTile>>;
+      const Decoded decoded{stage.first, stage.third};
       Gemm::template multiply<Width>(wave, sums, decoded, stage.second, fresh);
-    }
-  }
-  template <class Between>
-  HEDDLE_DEVICE static void consume_in_parts(int wave, Sums& sums, Stage& stage, Between between) {
-    Gemm::multiply_in_parts(wave, sums, stage.first, stage.second, between);
-  }
-
-  HEDDLE_DEVICE static auto decoder(Stage& stage) {
-    if constexpr (Geometry.is(Coding::sparse)) {
-      return SparseTile<TileA, SideTile>{stage.first, stage.third};
-    } else if constexpr (Geometry.is(Coding::group_scales)) {
-      return ScaledTile<TileA, SideTile>{stage.first, stage.third};
     } else {
-      return WidenedTile<TileA>{stage.first};
+      const WidenedTile<TileA> decoded{stage.first};
+      Gemm::template multiply<Width>(wave, sums, decoded, stage.second, fresh);
     }
   }
 
@@ -163,31 +154,27 @@ struct GemmSkeleton {
     if (bit_cast<u32, float>(epilogue(0.0F, at)) == rare) nvidia::pause();  // keeps the reads
   }
 
-  /// An i32 output takes the sums as they are.
+  /// An i32 output takes the sums as they are. Past an edge, the epilogue is given the nearest
+  /// position inside.
   HEDDLE_DEVICE Values finish(int wave, const Sums& sums, const Work& work) const {
     if constexpr (Same<typename C::Element, i32>) {
       return sums;
     } else {
-      return apply_epilogue(wave, sums, work);
+      // Counted from the lane's first column, the others are constants and take no registers.
+      const int first =
+          Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);
+      const int room = work.columns - first;
+      return sums.template map<typename C::Element>(wave, [&](auto sum, int m, int n) {
+        Position at = work.corner;
+        at.m += lesser(m, work.rows - 1);
+        at.n += first + lesser(n - first, room - 1);
+        if constexpr (Geometry.specialised()) {
+          return apply_step(epilogue, sum, EdgePosition{at, work.corner.n + n, n - first < room});
+        } else {
+          return apply_step(epilogue, sum, at);
+        }
+      });
     }
-  }
-
-  /// Past an edge, the epilogue is given the nearest position inside.
-  HEDDLE_DEVICE Values apply_epilogue(int wave, const Sums& sums, const Work& work) const {
-    // Counted from the lane's first column, the others are constants and take no registers.
-    const int first =
-        Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);
-    const int room = work.columns - first;
-    return sums.template map<typename C::Element>(wave, [&](auto sum, int m, int n) {
-      Position at = work.corner;
-      at.m += lesser(m, work.rows - 1);
-      at.n += first + lesser(n - first, room - 1);
-      if constexpr (Geometry.specialised()) {
-        return apply_step(epilogue, sum, EdgePosition{at, work.corner.n + n, n - first < room});
-      } else {
-        return apply_step(epilogue, sum, at);
-      }
-    });
   }
 
   HEDDLE_DEVICE Writer writer(int wave) const {

@@ -64,11 +64,13 @@ HEDDLE_DEVICE void drive_in_lockstep(const Skeleton& gemm) {
         gemm.consume(wave, sums, stage, work, step);
       } else if constexpr (loads_between) {
         auto& next = ring.acquire();
-        Skeleton::consume_in_parts(wave, sums, stage, [&](int part, int parts) HEDDLE_INLINE {
-          const int half = parts / 2;
-          if (part < greater(half, 1)) a.fill(next.first, part, greater(half, 1));
-          if (part >= half) b.fill(next.second, part - half, parts - half);
-        });
+        Gemm::multiply_in_parts(wave, sums, stage.first, stage.second,
+                                [&](int part, int parts) HEDDLE_INLINE {
+                                  const int half = parts / 2;
+                                  if (part < greater(half, 1))
+                                    a.fill(next.first, part, greater(half, 1));
+                                  if (part >= half) b.fill(next.second, part - half, parts - half);
+                                });
         ring.commit();
       } else {
         gemm.consume(wave, sums, stage, work, step);

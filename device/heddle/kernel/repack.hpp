@@ -63,7 +63,7 @@ struct Repack {
     at.m = job.rows.remainder(line);
     at.n = job.vectors_per_row.remainder(vector) * length;
     const auto from =
-        matrix_view<MatrixForm{Kind, UnitStride::neither, Form}, dim::M, dim::N>(job.from, window);
+        view_of<MatrixForm{Kind, UnitStride::neither, Form}, dim::M, dim::N>(job.from, window);
     const int column = Form.rank > 0 ? window.tap_columns.remainder(at.n) : at.n;
     const int count =
         How == Rewrite::terms && at.m >= job.filled_rows
@@ -82,12 +82,12 @@ struct Repack {
       i64 distance = i;
       bool wanted = i < count;
       if constexpr (How == Rewrite::reorder) {
-        const u32 source = wanted ? arch::load_global<u32>(job.order + run.column + i) : ~0U;
+        const u32 source = wanted ? Global::load<u32>(job.order + run.column + i) : ~0U;
         wanted = source < static_cast<u32>(job.sources);
         distance = i64{source} - run.column;
       }
       values.set_part(
-          i, wanted ? arch::load_global<Vec<T, 1>>(run.first + distance * job.from.column_stride)
+          i, wanted ? Global::load<Vec<T, 1>>(run.first + distance * job.from.column_stride)
                     : Vec<T, 1>{});
     }
     return values;
@@ -101,10 +101,10 @@ struct Repack {
       split_into_terms(values, [&](int term, const auto& terms) HEDDLE_INLINE {
         const i64 offset = job.k_major ? place_of_term(line * pitch + column, term)
                                        : place_of_term(line, term) * pitch + column;
-        arch::store_global(static_cast<bf16*>(job.to) + offset, terms);
+        Global::store(static_cast<bf16*>(job.to) + offset, terms);
       });
     } else {
-      arch::store_global(static_cast<Vector*>(job.to) + vector, values);
+      Global::store(static_cast<Vector*>(job.to) + vector, values);
     }
   }
 };

@@ -1,7 +1,6 @@
 // The pre-pass of u4, which sums its rows and may unpack them.
 #pragma once
 
-#include "heddle/block/wave.hpp"
 #include "heddle/kernel/repack_arguments.hpp"
 #include "heddle/kernel/strided_views.hpp"
 #include "heddle/thread/convert.hpp"
@@ -19,7 +18,7 @@ HEDDLE_DEVICE void sum_row(const RowSumJob& job, int line, const V& from, ZeroPo
   const auto index = [&](int k) { return index_in<V>(row, at<dim::K>(k)); };
   const int zero = zero_point(row.m) & 15, taken = job.unpacked == nullptr ? 0 : zero;
   const auto put = [&](int k, const auto& bytes) {
-    if (job.unpacked != nullptr) arch::store_global(job.unpacked + line * job.pitch + k, bytes);
+    if (job.unpacked != nullptr) Global::store(job.unpacked + line * job.pitch + k, bytes);
   };
 
   int sum = 0;
@@ -31,7 +30,7 @@ HEDDLE_DEVICE void sum_row(const RowSumJob& job, int line, const V& from, ZeroPo
     HEDDLE_UNROLL
     for (int i = 0; i < in_flight; ++i) {
       if (first + i * stride < whole)
-        nibbles[i] = arch::load_global<Vec<u4, 16>>(from.address(start + first) + i * stride / 2);
+        nibbles[i] = Global::load<Vec<u4, 16>>(from.address(start + first) + i * stride / 2);
     }
     HEDDLE_UNROLL
     for (int i = 0; i < in_flight && first + i * stride < whole; ++i) {
@@ -53,7 +52,7 @@ HEDDLE_DEVICE void sum_row(const RowSumJob& job, int line, const V& from, ZeroPo
   auto total = static_cast<u32>(sum);
   for (int bit = 1; bit < wave_size; bit *= 2) total += arch::shuffle_xor(total, bit);
   if (lane_index() == 0 && job.records != nullptr)
-    arch::store_global(job.records + line, total * 16 + (zero - taken));
+    Global::store(job.records + line, total * 16 + (zero - taken));
 }
 
 HEDDLE_DEVICE int line_of_wave() {

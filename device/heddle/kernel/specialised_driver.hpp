@@ -208,8 +208,7 @@ HEDDLE_DEVICE void drive_specialised(const Skeleton& gemm) {
   const int wave = wave_index();
   if (arch::thread_index() == 0) ring.initialise();
   if (blocks > 1) {
-    nvidia::cluster_arrive<false>();
-    nvidia::cluster_wait();
+    nvidia::cluster_sync<false>();
   } else {
     arch::block_sync();
   }

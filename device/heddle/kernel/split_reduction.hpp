@@ -12,18 +12,13 @@ namespace detail {
 template <class Sum>
 using SumVector = Vec<Sum, 16 / sizeof(Sum)>;
 
-template <class Real>
-HEDDLE_DEVICE Real plus(Real x, Real y) {
-  return x + y;
-}
-HEDDLE_DEVICE i32 plus(i32 x, i32 y) {
-  return static_cast<i32>(static_cast<u32>(x) + static_cast<u32>(y));
-}
-
+/// Integers wrap around.
 template <class Part>
 HEDDLE_DEVICE void accumulate(Part& sums, const Part& more) {
+  using Sum = typename Part::Element;
+  using Term = Choose<Same<Sum, i32>, u32, Sum>;
   HEDDLE_UNROLL
-  for (int i = 0; i < Part::size; ++i) sums[i] = plus(sums[i], more[i]);
+  for (int i = 0; i < Part::size; ++i) sums[i] = static_cast<Sum>(Term(sums[i]) + Term(more[i]));
 }
 
 /// The position of one of `count` neighbours in the output, or of the last.
@@ -120,15 +115,13 @@ HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work,
   constexpr int batch = lesser(Partial::width * Partial::height / Threads / 16, 4);
   nvidia::named_barrier(1, Threads);  // `partial` lies over the ring
   sums.write(wave, partial);
-  nvidia::cluster_arrive<true>();
-  nvidia::cluster_wait();
+  nvidia::cluster_sync<true>();
   if (batch > 1 && launch.schedule.splits.value() <= 4) {
     detail::finish_share<Threads, 4, greater(batch, 1)>(launch, work, wave, partial, c, epilogue);
   } else {
     detail::finish_share<Threads, 8, 1>(launch, work, wave, partial, c, epilogue);
   }
-  nvidia::cluster_arrive<false>();  // no block may end while another reads its memory
-  nvidia::cluster_wait();
+  nvidia::cluster_sync<false>();  // no block may end while another reads its memory
 }
 
 /// The second kernel of a split in the workspace. A team of lanes shares the splits of a vector.
@@ -151,8 +144,8 @@ HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C&
     for (int i = 0; i < in_flight; ++i) {
       const i64 split = first + (i << launch.team_bits);
       parts[i] = split < launch.splits
-                     ? arch::load_global<Part>(static_cast<const Sum*>(launch.partials) +
-                                               Part::size * (split * launch.vectors + vector))
+                     ? Global::load<Part>(static_cast<const Sum*>(launch.partials) +
+                                          Part::size * (split * launch.vectors + vector))
                      : Part{};
     }
     HEDDLE_UNROLL

@@ -21,7 +21,7 @@ struct StridedGemm {
     constexpr Number of_a_side =
         geometry.is(Coding::zero_points) && B.number == Number::i8 ? Number::u8 : of_b_side;
     const auto& windows = windows_of(arguments);
-    const auto c = matrix_view<C, M, N>(
+    const auto c = view_of<C, M, N>(
         arguments.c, windows.c, pick<geometry.splits_in_workspace()>(arguments.split_stride, 0_c));
     grid_gemm<geometry>(
         arguments.launch,

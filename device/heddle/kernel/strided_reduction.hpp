@@ -15,7 +15,7 @@ struct StridedReduction {
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {
     const auto& windows = windows_of(arguments);
-    const auto c = matrix_view<C, dim::M, dim::N>(arguments.c, windows.c);
+    const auto c = view_of<C, dim::M, dim::N>(arguments.c, windows.c);
     reduce_from_workspace<TypeOf<Sum>>(
         arguments.launch, c, epilogue_of<Form, Functor>(arguments.epilogue, c, windows.residual));
   }

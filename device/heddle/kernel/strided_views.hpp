@@ -10,17 +10,26 @@ namespace heddle {
 /// The launch bounds every index, so the lengths need not.
 using AnyLength = Int<0x7fffffff>;
 
-template <MatrixForm Form, class Row, class Column, class SplitStride = Int<0>>
-HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, SplitStride split_stride = {}) {
+/// By its window if it has one, and otherwise by its strides.
+template <MatrixForm Form, class Row, class Column, class W = int, class SplitStride = Int<0>>
+HEDDLE_DEVICE auto view_of(const StridedMatrix& matrix, [[maybe_unused]] const W& window = {},
+                           [[maybe_unused]] SplitStride split_stride = {}) {
   using namespace dim;
-  constexpr AnyLength any;
-  const i64* batch = matrix.batch_strides;
-  return view(static_cast<TypeOf<Form.number>*>(const_cast<void*>(matrix.data)),
-              strided(at<Split, Batch2, Batch1, Batch, Row, Column>(any, any, any, any, any, any),
-                      at<Split, Batch2, Batch1, Batch, Row, Column>(
-                          split_stride, batch[2], batch[1], batch[0],
-                          pick<Form.unit == UnitStride::row>(1_c, matrix.row_stride),
-                          pick<Form.unit == UnitStride::column>(1_c, matrix.column_stride))));
+  using Unit = Choose<Form.unit == UnitStride::row, Row,
+                      Choose<Form.unit == UnitStride::column, Column, void>>;
+  auto* data = static_cast<TypeOf<Form.number>*>(const_cast<void*>(matrix.data));
+  if constexpr (Form.windowed()) {
+    return window_view<Form.window, Row, Column, Unit>(data, window);
+  } else {
+    constexpr AnyLength any;
+    const i64* batch = matrix.batch_strides;
+    return view(data,
+                strided(at<Split, Batch2, Batch1, Batch, Row, Column>(any, any, any, any, any, any),
+                        at<Split, Batch2, Batch1, Batch, Row, Column>(
+                            split_stride, batch[2], batch[1], batch[0],
+                            pick<Same<Unit, Row>>(1_c, matrix.row_stride),
+                            pick<Same<Unit, Column>>(1_c, matrix.column_stride))));
+  }
 }
 
 /// Zeros stand in for the windows that the arguments lack.
@@ -33,29 +42,15 @@ HEDDLE_DEVICE decltype(auto) windows_of([[maybe_unused]] const Arguments& argume
   }
 }
 
-/// By its window if it has one, and otherwise by its strides.
-template <MatrixForm Form, class Row, class Column, class W, class SplitStride = Int<0>>
-HEDDLE_DEVICE auto matrix_view(const StridedMatrix& matrix, [[maybe_unused]] const W& window,
-                               [[maybe_unused]] SplitStride split_stride = {}) {
-  if constexpr (Form.windowed()) {
-    using Unit = Choose<Form.unit == UnitStride::row, Row,
-                        Choose<Form.unit == UnitStride::column, Column, void>>;
-    return window_view<Form.window, Row, Column, Unit>(
-        static_cast<TypeOf<Form.number>*>(const_cast<void*>(matrix.data)), window);
-  } else {
-    return view_of<Form, Row, Column>(matrix, split_stride);
-  }
-}
-
 template <MatrixForm Form, class Row, Coding Kind, int Block, Number OfSide, class W>
 HEDDLE_DEVICE auto operand_view(const StridedMatrix& matrix, const W& window,
                                 const StridedMatrix& side, const W& side_window) {
-  const auto values = matrix_view<Form, Row, dim::K>(matrix, window);
+  const auto values = view_of<Form, Row, dim::K>(matrix, window);
   if constexpr (Kind == Coding::none) {
     return values;
   } else {
     constexpr MatrixForm form{OfSide, UnitStride::neither, Form.side_window};
-    return coded<Kind, Block>(values, matrix_view<form, Row, dim::K>(side, side_window));
+    return coded<Kind, Block>(values, view_of<form, Row, dim::K>(side, side_window));
   }
 }
 
@@ -93,24 +88,22 @@ HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c,
                                const W& residual_window = {}) {
   using dim::M, dim::N;
   constexpr Chain<> nothing{};
-  const auto column_scale = vector_of<Form.column_scale, N>(arguments.column_scale);
-  const auto row_scale = vector_of<Form.row_scale, M>(arguments.row_scale);
-  const auto column_bias = vector_of<Form.column_bias, N>(arguments.column_bias);
-  const auto row_bias = vector_of<Form.row_bias, M>(arguments.row_bias);
-  const auto residual =
-      matrix_view<MatrixForm{Form.residual.number, Form.residual.unit, Form.residual.window}, M, N>(
+  auto column_scale = vector_of<Form.column_scale, N>(arguments.column_scale);
+  auto row_scale = vector_of<Form.row_scale, M>(arguments.row_scale);
+  auto column_bias = vector_of<Form.column_bias, N>(arguments.column_bias);
+  auto row_bias = vector_of<Form.row_bias, M>(arguments.row_bias);
+  auto residual =
+      view_of<MatrixForm{Form.residual.number, Form.residual.unit, Form.residual.window}, M, N>(
           arguments.residual, residual_window);
   return chain(
       pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
-      pick<Form.column_scale.present>(ScaleBy<WithoutConst<decltype(column_scale)>>{column_scale},
-                                      nothing),
-      pick<Form.row_scale.present>(ScaleBy<WithoutConst<decltype(row_scale)>>{row_scale}, nothing),
+      pick<Form.column_scale.present>(ScaleBy<decltype(column_scale)>{column_scale}, nothing),
+      pick<Form.row_scale.present>(ScaleBy<decltype(row_scale)>{row_scale}, nothing),
       pick<Form.adds_output>(AddScaled<C, false>{c, arguments.scales.beta}, nothing),
-      pick<Form.column_bias.present>(Add<WithoutConst<decltype(column_bias)>>{column_bias},
-                                     nothing),
-      pick<Form.row_bias.present>(Add<WithoutConst<decltype(row_bias)>>{row_bias}, nothing),
+      pick<Form.column_bias.present>(Add<decltype(column_bias)>{column_bias}, nothing),
+      pick<Form.row_bias.present>(Add<decltype(row_bias)>{row_bias}, nothing),
       Activate<Form.activation>{},
-      pick<Form.residual.present>(Add<WithoutConst<decltype(residual)>>{residual}, nothing),
+      pick<Form.residual.present>(Add<decltype(residual)>{residual}, nothing),
       pick<!Same<Functor, void>>(InUsersTerms<Functor, Form.exchanged>{&arguments}, nothing));
 }
 

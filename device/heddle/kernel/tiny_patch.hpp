@@ -11,15 +11,11 @@ struct ThreadAtom {
   static constexpr int m = Shape.m, n = Shape.n, k = Shape.k;
 
   template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return own<Row, Depth, AKMajor>(tile);
-  }
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return own<Row, Depth, BKMajor>(tile);
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
+    return own<Row, Depth, (Same<Row, dim::M> ? AKMajor : BKMajor)>(tile);
   }
   template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto sum_layout(const D& tile) {
     return own<Row, Column, true>(tile);
   }
 
@@ -68,7 +64,7 @@ struct Patch {
     Vec<Element, values> result{};
     HEDDLE_UNROLL
     for (int i = 0; i < values; i += Run::size)
-      result.set_part(i, inside(i) ? arch::load_shared<Run>(address(i)) : Run{});
+      result.set_part(i, inside(i) ? Shared::load<Run>(address(i)) : Run{});
     return result;
   }
 
@@ -76,7 +72,7 @@ struct Patch {
     constexpr int length = run();
     HEDDLE_UNROLL
     for (int i = 0; i < values; i += length) {
-      if (inside(i)) arch::store_shared(address(i), from.template part<length>(i));
+      if (inside(i)) Shared::store(address(i), from.template part<length>(i));
     }
   }
 

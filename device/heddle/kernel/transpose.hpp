@@ -34,9 +34,8 @@ struct Transpose {
     Four columns[length];
     HEDDLE_UNROLL
     for (int i = 0; i < length; ++i)
-      columns[i] = at.n + i < job.columns
-                       ? arch::load_global<Four>(first + i * job.from.column_stride)
-                       : Four{};
+      columns[i] =
+          at.n + i < job.columns ? Global::load<Four>(first + i * job.from.column_stride) : Four{};
     Vec<T, length> rows[4];
     if constexpr (sizeof(T) == 1) {
       transpose_bytes(columns, rows);
@@ -47,7 +46,7 @@ struct Transpose {
     HEDDLE_UNROLL
     for (int i = 0; i < 4; ++i) {
       const i64 row = i64{matrix} * arguments.rows + at.m + i;
-      arch::store_global(
+      Global::store(
           static_cast<Vec<T, length>*>(job.to) + row * job.vectors_per_row.value() + vector,
           rows[i]);
     }

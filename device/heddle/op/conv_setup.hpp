@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "heddle/op/conv_axis.hpp"
-#include "heddle/op/window_access.hpp"
+#include "heddle/op/operand_access.hpp"
 
 namespace heddle {
 

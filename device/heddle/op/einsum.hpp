@@ -35,12 +35,6 @@ auto as_matrices(const V& tensor, Rows rows, Columns columns, Batches batches) {
          rename<Fused<Batch>, Batch>();
 }
 
-template <class First, class Second, class... Labels>
-bool lengths_agree(const First& first, const Second& second, Dims<Labels...>) {
-  return ((length_or<Labels>(second, first.template length<Labels>()) ==
-           first.template length<Labels>()) &&
-          ...);
-}
 }  // namespace detail
 
 /// A GEMM op, as `make_gemm` gives it. M is the labels of c that only a has, N those that only b
@@ -53,8 +47,7 @@ auto make_einsum(const A& a, const B& b, const C& c, const Epilogue& epilogue = 
   constexpr typename C::Names of_c;
   static_assert(decltype(of_c - of_a - of_b)::size == 0,
                 "heddle: the output has a label that no operand has");
-  if (!detail::lengths_agree(a, b, of_a) || !detail::lengths_agree(c, a, of_c) ||
-      !detail::lengths_agree(c, b, of_c))
+  if (!lengths_agree(of_a, a, b) || !lengths_agree(of_c, c, a, b))
     throw Error("two views of the einsum differ in the length of a label");
   const auto m = of_c - of_b;
   const auto n = of_c - of_a;

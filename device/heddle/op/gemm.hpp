@@ -66,9 +66,9 @@ class GemmOp {
   void run(void* workspace = nullptr, Stream stream = nullptr) const {
     if (const char* why = unsupported()) throw Error(why);
     if (nothing_to_do()) return;
-    if (!arch::reaches(c_.data()) || (extents().k > 0 && !(reaches(a_) && reaches(b_)))) {
+    const auto elsewhere = [](const auto& tensor) { return !arch::reaches(tensor.data()); };
+    if (elsewhere(c_) || (extents().k > 0 && any_input(elsewhere)))
       throw Error("a pointer of the GEMM is not in the current device's memory");
-    }
     const int vectors =
         operand_of<Choose<is_row_major<C>, N, M>, Choose<is_row_major<C>, M, N>>(c_).store_length();
     if constexpr (geometry.splits_in_workspace() || sums_rows) {
@@ -123,12 +123,16 @@ class GemmOp {
     return all;
   }
 
-  template <class V>
-  static bool reaches(const V& operand) {
-    if constexpr (coding_of<V> != Coding::none) {
-      if (!arch::reaches(operand.side.data())) return false;
-    }
-    return arch::reaches(operand.data());
+  /// Whether `test` holds for any view that the GEMM reads.
+  template <class Test>
+  bool any_input(Test test) const {
+    const auto with_side = [&]<class V>(const V& operand) {
+      if constexpr (coding_of<V> != Coding::none) {
+        if (test(operand.side)) return true;
+      }
+      return test(operand);
+    };
+    return with_side(a_) || with_side(b_);
   }
 
   template <class V>
@@ -172,15 +176,6 @@ class GemmOp {
     }
   }
 
-  template <class... Names>
-  bool agree_with_c(Dims<Names...>) const {
-    const auto agrees = [&]<class Name>(Dims<Name>) {
-      const i64 length = length_or<Name>(c_, 1);
-      return length_or<Name>(a_, length) == length && length_or<Name>(b_, length) == length;
-    };
-    return (agrees(Dims<Names>{}) && ...);
-  }
-
   const char* why_wrong() const {
     const GemmExtents e = extents();
     if (lesser(lesser(lesser(e.m, e.n), lesser(e.k, e.batch[0])), lesser(e.batch[1], e.batch[2])) <
@@ -190,9 +185,9 @@ class GemmOp {
       return "a and b differ in the length of K";
     if (!side_fits<M>(a_, e.k) || !side_fits<N>(b_, e.k))
       return "the scales, zero points or metadata do not have the lengths that their operand needs";
-    if (!agree_with_c(Dims<M, N>{}))
+    if (!lengths_agree(Dims<M, N>{}, c_, a_, b_))
       return "c differs from a in the length of M, or from b in that of N";
-    if (!agree_with_c(Dims<dim::Batch, dim::Batch1, dim::Batch2>{}))
+    if (!lengths_agree(Dims<dim::Batch, dim::Batch1, dim::Batch2>{}, c_, a_, b_))
       return "a or b differs from c in the length of a batch";
     if (nothing_to_do()) return nullptr;
     if (cuts_bytes(operands().a) || cuts_bytes(operands().b))
@@ -207,27 +202,16 @@ class GemmOp {
     return operand.element_bits == 4 && odd > 1;
   }
   bool overlaps_inputs(const Footprint& written) const {
-    return overlaps(written, a_) || overlaps(written, b_);
-  }
-  template <class V>
-  static bool overlaps(const Footprint& written, const V& operand) {
-    if constexpr (coding_of<V> != Coding::none) {
-      if (overlap(written, footprint_of(operand.side))) return true;
-    }
-    return overlap(written, footprint_of(operand));
+    return any_input([&](const auto& input) { return overlap(written, footprint_of(input)); });
   }
 
   auto partial_view(Sum* sums) const {
     using namespace dim;
     const Partials p = partials();
     const i64* batch = p.extents.batch;
-    return view(sums, strided(at<Split, Batch2, Batch1, Batch, M, N>(
-                                  p.splits, batch[2], batch[1], batch[0], p.extents.m, p.extents.n),
-                              at<Split, Batch2, Batch1, Batch, M, N>(
-                                  p.split_stride(), batch[1] * batch[0] * p.matrix_stride(),
-                                  batch[0] * p.matrix_stride(), p.matrix_stride(),
-                                  pick<is_row_major<C>>(p.line_stride(), 1_c),
-                                  pick<is_row_major<C>>(1_c, p.line_stride()))));
+    using Lines = Choose<is_row_major<C>, M, N>;
+    return view(sums, packed<Split, Batch2, Batch1, Batch, Lines, Choose<is_row_major<C>, N, M>>(
+                          p.splits, batch[2], batch[1], batch[0], p.lines(), p.line_stride()));
   }
 
   template <class Left, class Right, class Output, class Finish>

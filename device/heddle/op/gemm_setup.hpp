@@ -6,7 +6,7 @@
 #include "heddle/kernel/gemm_geometry.hpp"
 #include "heddle/kernel/gemm_launch.hpp"
 #include "heddle/kernel/repack_arguments.hpp"
-#include "heddle/op/window_access.hpp"
+#include "heddle/op/operand_access.hpp"
 
 namespace heddle {
 

@@ -1,9 +1,9 @@
-// Which loaders and vector widths a strided matrix allows, and its tensor map.
+// Which loaders and vector widths a matrix with strides or a window allows, and its tensor map.
 #pragma once
 
-#include "heddle/arch/tensor_map.hpp"
 #include "heddle/block/loader_kind.hpp"
 #include "heddle/block/tile_shape.hpp"
+#include "heddle/block/tma_operand.hpp"
 #include "heddle/descriptor/window.hpp"
 
 namespace heddle {
@@ -75,5 +75,99 @@ struct StridedOperand {
     return spec;
   }
 };
+
+inline i64 taps_in(const Window& window) {
+  i64 count = 1;
+  for (const WindowAxis& axis : window.axes) count *= axis.taps.value();
+  return count;
+}
+
+/// For a walk along the channels, or else along the lines.
+inline StridedOperand operand_of(const void* data, int element_bits, WindowForm form,
+                                 const Window& window, bool along_lines) {
+  StridedOperand operand{
+      .data = data, .element_bits = element_bits, .form = form, .window = window};
+  int dimension = 0;
+  const auto add = [&](i64 extent, i64 stride) {
+    operand.extents[dimension] = extent;
+    operand.strides[dimension++] = stride;
+  };
+  const bool of_filters = form.kind == WindowKind::filters;
+  add(window.channels, window.channel_pitch);
+  if (of_filters) add(window.images.value(), window.image_pitch);
+  for (int i = form.rank - 1; i >= 0; --i) add(window.axes[i].extent, window.axes[i].pitch);
+  if (!of_filters) add(window.images.value(), window.image_pitch);
+  if (!along_lines) return operand;
+  operand.channel_dimension = 1;
+  operand.extents[0] = operand.extents[1], operand.strides[0] = operand.strides[1];
+  operand.extents[1] = window.channels, operand.strides[1] = window.channel_pitch;
+  // A tap shifts a row of patches by single elements.
+  if (form.kind == WindowKind::patches) operand.extents[0] = 2, operand.strides[0] = 2;
+  return operand;
+}
+
+/// The groups follow each other along one of the map's first two dimensions, or it is -1.
+inline int grouped_dimension(const StridedOperand& operand) {
+  for (int d = 0; d < (operand.form.kind == WindowKind::filters ? 2 : 1); ++d) {
+    if (operand.window.groups == 1 ||
+        (operand.extents[d] > 1 &&
+         operand.window.group_pitch == operand.extents[d] * operand.strides[d]))
+      return d;
+  }
+  return -1;
+}
+
+inline TensorMapSpec through_window(TensorMapSpec spec, const StridedOperand& operand) {
+  spec.rank = operand.form.rank + 2;
+  spec.extents[greater(grouped_dimension(operand), 0)] *= operand.window.groups;
+  spec.im2col = operand.form.kind == WindowKind::patches;
+  for (int i = 0; spec.im2col && i < operand.form.rank; ++i) {
+    const WindowAxis& axis = operand.window.axes[operand.form.rank - 1 - i];
+    spec.lower[i] = axis.first;
+    spec.upper[i] = axis.first + (axis.places.value() - 1) * axis.stride + 1 - axis.extent;
+    spec.steps[i + 1] = axis.stride;
+  }
+  return spec;
+}
+
+/// Whether each box of a tile of this depth lies within one tap, with zeros after the channels.
+inline bool suits_map(const StridedOperand& operand, const TensorMapSpec& spec, int depth) {
+  if (!operand.windowed()) return true;
+  const Window& window = operand.window;
+  const int columns = window.tap_columns.value(), grouped = grouped_dimension(operand);
+  const int side = operand.channel_dimension == 0 ? spec.box[0] : depth;
+  const bool meets_next_group = window.groups > 1 && grouped == operand.channel_dimension;
+  if (grouped < 0 || operand.form.kind == WindowKind::pixels ||
+      i64{window.groups} * columns >= 1 << 29 || (meets_next_group && columns != window.channels) ||
+      (columns % side != 0 && (meets_next_group || taps_in(window) > 1)))
+    return false;
+  for (int i = 0; spec.im2col && i < operand.form.rank; ++i) {
+    const WindowAxis& axis = window.axes[operand.form.rank - 1 - i];
+    const int half = 1 << (spec.im2col_bits() - 1);
+    if (lesser(spec.lower[i], spec.upper[i]) < -half ||
+        greater(spec.lower[i], spec.upper[i]) >= half || axis.stride > 8 ||
+        (axis.taps.value() - 1) * axis.dilation >= 2 * half)
+      return false;
+  }
+  return true;
+}
+
+/// All but the map, which a backend encodes. An operand that `streams` is read only once.
+inline TmaOperand for_tma(const StridedOperand& operand, const TensorMapSpec& spec,
+                          int prefetch_depth, bool streams) {
+  // Two steps share each cache line of rows that are not whole lines apart.
+  const i64 row_bytes = operand.bytes_in(operand.strides[1]);
+  const bool read_again =
+      (spec.im2col && taps_in(operand.window) > 1) || (row_bytes > 128 && row_bytes % 128 != 0);
+  TmaOperand result{.box_height = spec.box[1],
+                    .prefetch_depth = prefetch_depth,
+                    .hint = streams && !read_again ? CacheHint::evict_first : CacheHint::normal};
+  for (int d = 0; d < 3; ++d) {
+    result.batch_steps[d] = !operand.windowed()               ? int{!operand.broadcast(d + 2)}
+                            : d == grouped_dimension(operand) ? static_cast<int>(operand.extents[d])
+                                                              : 0;
+  }
+  return result;
+}
 
 }  // namespace heddle

@@ -83,9 +83,7 @@ class PermuteOp {
          {to.template length<Names>(),
           {from.descriptor().template stride<Names>(), to.descriptor().template stride<Names>()}}),
      ...);
-    return ((from.template length<Names>() == to.template length<Names>() &&
-             to.template length<Names>() >= 0) &&
-            ...);
+    return lengths_agree(Dims<Names...>{}, to, from) && ((to.template length<Names>() >= 0) && ...);
   }
 
   const char* why_ = nullptr;

@@ -37,28 +37,6 @@ struct CopyShape {
     axes[rank++] = axis;
   }
 
-  /// Takes neighbours in both tensors as one element, of up to 16 bytes.
-  void widen_elements() {
-    while (bytes[0] < lesser(alignment[0], alignment[1])) {
-      CopyShape wider{{2 * bytes[0], 2 * bytes[1]}, {alignment[0], alignment[1]}};
-      i64 bits = 0;
-      bool halved = false;
-      for (int d = 0; d < rank; ++d) {
-        const Axis& axis = axes[d];
-        const bool inner = axis.strides[0] == 1 && axis.strides[1] == 1;
-        halved = halved || inner;
-        bits |= inner ? axis.extent | axis.filled : axis.strides[0] | axis.strides[1];
-        wider.add(inner ? Axis{axis.extent / 2, {1, 1}, axis.filled / 2}
-                        : Axis{axis.extent,
-                               {axis.strides[0] / 2, axis.strides[1] / 2},
-                               axis.filled,
-                               axis.kept});
-      }
-      if (!halved || bits % 2 != 0) return;
-      *this = wider;
-    }
-  }
-
  private:
   static bool continues(const Axis& inner, const Axis& outer) {
     return inner.whole() && outer.whole() && outer.strides[0] == inner.strides[0] * inner.extent &&

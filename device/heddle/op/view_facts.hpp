@@ -2,8 +2,8 @@
 #pragma once
 
 #include "heddle/descriptor/window_views.hpp"
+#include "heddle/op/operand_access.hpp"
 #include "heddle/op/overlap.hpp"
-#include "heddle/op/window_access.hpp"
 
 namespace heddle {
 
@@ -15,6 +15,17 @@ i64 length_or([[maybe_unused]] const V& tensor, i64 otherwise) {
   } else {
     return otherwise;
   }
+}
+
+/// Whether the `others` have `whole`'s lengths, or 1 where it lacks one, along those names that
+/// they have.
+template <class... Names, class Whole, class... Others>
+bool lengths_agree(Dims<Names...>, const Whole& whole, const Others&... others) {
+  const auto agrees = [&]([[maybe_unused]] const auto& other) {
+    return ((length_or<Names>(other, length_or<Names>(whole, 1)) == length_or<Names>(whole, 1)) &&
+            ...);
+  };
+  return (agrees(others) && ...);
 }
 
 /// Any view with the dimensions X and Y, X being the contiguous one if either is. One without

@@ -1,12 +1,12 @@
 // An atom is one multiply of a wave, with descriptors that say which lane holds what. It has
 //
 //   Input, Sum, kind, m, n, k
-//   a_layout<Row, Depth>(tile)    from a descriptor of the m x k tile, one of (Lane, Value)
-//   b_layout<Row, Depth>(tile)    likewise for n x k
-//   c_layout<Row, Column>(tile)   likewise for m x n
-//   multiply(c, a, b)             on each lane's values
+//   operand_layout<Row, Depth>(tile)  from a descriptor of a's m x k tile if Row is M, and of b's
+//                                     n x k if it is N, one of (Lane, Value)
+//   sum_layout<Row, Column>(tile)     likewise for m x n
+//   multiply(c, a, b)                 on each lane's values
 //
-// A 2:4 atom also has `sparse`. Its a_layout is that of the kept values, m x k / 2, and
+// A 2:4 atom also has `sparse`. Its layout of a is that of the kept values, m x k / 2, and
 // `metadata(lane, word)` makes a lane's register from `word(its part of a row, a constant part)`.
 #pragma once
 
@@ -34,20 +34,17 @@ struct Compressed {
 /// From (Lane, Value) to (M, K) when Row is M, or to (N, K) when it is N.
 template <class Atom, class Row>
 HEDDLE_FUNCTION constexpr auto operand_lanes() {
-  using dim::K;
-  if constexpr (Same<Row, dim::M>) {
-    constexpr int depth = SparseAtom<Atom> ? Atom::k / 2 : Atom::k;
-    return Atom::template a_layout<Row, K>(packed<Row, K>(Int<Atom::m>{}, Int<depth>{}));
-  } else {
-    return Atom::template b_layout<Row, K>(packed<Row, K>(Int<Atom::n>{}, Int<Atom::k>{}));
-  }
+  constexpr bool of_a = Same<Row, dim::M>;
+  constexpr int rows = of_a ? Atom::m : Atom::n,
+                depth = of_a && SparseAtom<Atom> ? Atom::k / 2 : Atom::k;
+  return Atom::template operand_layout<Row, dim::K>(packed<Row, dim::K>(Int<rows>{}, Int<depth>{}));
 }
 
 /// From (Lane, Value) to (M, N).
 template <class Atom>
 HEDDLE_FUNCTION constexpr auto sum_lanes() {
   using dim::M, dim::N;
-  return Atom::template c_layout<M, N>(packed<M, N>(Int<Atom::m>{}, Int<Atom::n>{}));
+  return Atom::template sum_layout<M, N>(packed<M, N>(Int<Atom::m>{}, Int<Atom::n>{}));
 }
 
 /// How many values each lane holds.

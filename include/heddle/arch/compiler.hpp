@@ -5,14 +5,17 @@
 #define HEDDLE_CUDA 1
 #define HEDDLE_FUNCTION __host__ __device__ __forceinline__
 #define HEDDLE_DEVICE __device__ __forceinline__
+#define HEDDLE_MATH(name) ::name  // a function of <math.h>, with no header
 #elif defined(__HIP__)
 #define HEDDLE_HIP 1
 #define HEDDLE_FUNCTION __attribute__((host, device, always_inline)) inline
 #define HEDDLE_DEVICE __attribute__((device, always_inline)) inline
+#define HEDDLE_MATH(name) __builtin_##name
 #else
 #define HEDDLE_EMULATED 1
 #define HEDDLE_FUNCTION inline
 #define HEDDLE_DEVICE inline
+#define HEDDLE_MATH(name) __builtin_##name
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

@@ -13,7 +13,16 @@
 #include "heddle/arch/intrinsics.hpp"
 
 #if defined(HEDDLE_EMULATED)
-#include "heddle/arch/emulated/entry.hpp"
+// Under a host compiler it is a plain function in a shared object.
+// The loader calls this once, with heddle::emulator::interface(), before it launches an entry.
+extern "C" [[gnu::used, gnu::visibility("default")]] inline void heddle_attach(
+    const void* interface) {
+  heddle::emulated::attach(interface);
+}
+#define HEDDLE_ENTRY(name, ...)                                                \
+  extern "C" [[gnu::visibility("default")]] void name(const void* arguments) { \
+    ::heddle::emulated::run<__VA_ARGS__>(arguments);                           \
+  }
 #else
 
 #if defined(HEDDLE_CUDA)

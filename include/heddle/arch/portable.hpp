@@ -25,15 +25,15 @@ HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask);
 /// The block's dynamic shared memory, aligned to 1024 bytes.
 HEDDLE_DEVICE char* shared_memory();
 
-// One access of sizeof(V) bytes: 1, 2, 4, 8 or 16, at an address aligned to that.
-template <class V>
-HEDDLE_DEVICE V load_global(const void* address);
-template <class V>
-HEDDLE_DEVICE void store_global(void* address, const V& value);
-template <class V>
-HEDDLE_DEVICE V load_shared(const void* address);
-template <class V>
-HEDDLE_DEVICE void store_shared(void* address, const V& value);
+/// One access of sizeof(V) bytes: 1, 2, 4, 8 or 16, at an address aligned to that. It is used as
+/// `Global` and `Shared`.
+template <bool InShared>
+struct Accesses {
+  template <class V>
+  HEDDLE_DEVICE static V load(const void* address);
+  template <class V>
+  HEDDLE_DEVICE static void store(void* address, const V& value);
+};
 
 /// Waits until earlier kernels of the stream have finished (see LaunchShape::starts_early).
 HEDDLE_DEVICE void wait_for_earlier_kernels();
@@ -41,10 +41,13 @@ HEDDLE_DEVICE void wait_for_earlier_kernels();
 HEDDLE_DEVICE void release_later_kernels();
 
 // sum + a . b, by a packed dot product where the chip has one that keeps subnormals.
-HEDDLE_DEVICE double dot(double a, double b, double sum);
-HEDDLE_DEVICE float dot(float a, float b, float sum);
+HEDDLE_DEVICE double dot(double a, double b, double sum) { return HEDDLE_MATH(fma)(a, b, sum); }
+HEDDLE_DEVICE float dot(float a, float b, float sum) { return HEDDLE_MATH(fmaf)(a, b, sum); }
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum);
-HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum);
+/// No chip's bf16 dot instruction is documented to keep subnormals.
+HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum) {
+  return dot(a[1], b[1], dot(a[0], b[0], sum));
+}
 HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum);
 HEDDLE_DEVICE int dot(Vec<u8, 4> a, Vec<u8, 4> b, int sum);
 
@@ -107,25 +110,23 @@ HEDDLE_DEVICE T settled(T value) {
 }
 
 /// The compiler folds it into the instruction that uses it.
-HEDDLE_DEVICE float magnitude(float x) {
-#if defined(HEDDLE_CUDA)
-  return fabsf(x);
-#else
-  return __builtin_fabsf(x);
-#endif
-}
+HEDDLE_DEVICE float magnitude(float x) { return HEDDLE_MATH(fabsf)(x); }
 
 /// One instruction, unlike `greater`. Of a number and a NaN it gives the number.
-HEDDLE_DEVICE float maximum(float x, float y) {
-#if defined(HEDDLE_CUDA)
-  return fmaxf(x, y);
-#else
-  return __builtin_fmaxf(x, y);
-#endif
-}
+HEDDLE_DEVICE float maximum(float x, float y) { return HEDDLE_MATH(fmaxf)(x, y); }
 
 // One instruction each, within two units in the last place. Subnormals may flush to zero.
 HEDDLE_DEVICE float exp2(float x);
 HEDDLE_DEVICE float reciprocal(float x);
 
 }  // namespace heddle::arch
+
+namespace heddle {
+struct Global : arch::Accesses<false> {};
+struct Shared : arch::Accesses<true> {};
+
+HEDDLE_DEVICE int lane_index() { return arch::thread_index() & (wave_size - 1); }
+HEDDLE_DEVICE int wave_index() {
+  return arch::uniform(static_cast<int>(static_cast<u32>(arch::thread_index()) / wave_size));
+}
+}  // namespace heddle

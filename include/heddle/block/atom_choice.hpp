@@ -22,12 +22,11 @@ HEDDLE_FUNCTION constexpr auto choose_atom() {
   } else if constexpr (kind == AtomKind::wgmma || kind == AtomKind::mma) {
     using Dense = Choose<kind == AtomKind::wgmma, nvidia::Wgmma<T, Sum>, nvidia::Mma<T, Sum>>;
     return Choose<Request.sparse, nvidia::Sparse<Dense>, Dense>{};
-  } else if constexpr (kind == AtomKind::mfma && sizeof(T) != 2) {
-    using Base = amd::MfmaOf<T, Request.side, elements_in<T>(16) / stack.k>;
-    return amd::Stacked<Base, stack.m, stack.n, stack.k>{};
   } else if constexpr (kind == AtomKind::mfma) {
-    constexpr bool widened = describe(build_target).flushes_subnormals && !Request.flush_subnormals;
-    return amd::Stacked<amd::Mfma<T, Request.side, widened>, stack.m, stack.n, stack.k>{};
+    constexpr bool widened =
+        sizeof(T) == 2 && describe(build_target).flushes_subnormals && !Request.flush_subnormals;
+    using Base = amd::Mfma<T, Request.side, elements_in<T>(16) / stack.k, widened>;
+    return amd::Stacked<Base, stack.m, stack.n, stack.k>{};
   } else if constexpr (kind == AtomKind::wmma) {
     return amd::Stacked<amd::Wmma<T, build_target == Target::gfx1100 ? 3 : 4>, stack.m, stack.n,
                         stack.k>{};

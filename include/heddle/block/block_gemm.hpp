@@ -62,52 +62,20 @@ class BlockGemm {
       constexpr int stretch = in_pairs ? 2 * Atom::k : Atom::k;
       HEDDLE_NO_UNROLL
       for (int k = 0; k < Shape.k; k += stretch) {
-        multiply_steps<stretch>(wave, sums, a, b, {origin.m, origin.a_k + k, origin.b_k + k},
-                                [](int, int) {});
+        multiply_in_parts<stretch>(wave, sums, a, b, [](int, int) {},
+                                   {origin.m, origin.a_k + k, origin.b_k + k});
       }
     } else {
-      multiply_steps<Shape.k>(wave, sums, a, b, origin, [](int, int) {});
+      multiply_in_parts(wave, sums, a, b, [](int, int) {}, origin);
     }
   }
 
-  /// The same in parts, with a call of `between(part, parts)` before each. For a matrix atom that
-  /// multiplies registers.
-  template <class A, class B, class Between>
-  HEDDLE_DEVICE static void multiply_in_parts(int wave, Sums& sums, A& a, B& b, Between between) {
-    multiply_steps<Shape.k>(wave, sums, a, b, {}, between);
-  }
-
-  /// Waits until all but the last `Pending` multiplies are done with their tiles and sums.
-  template <int Pending = 0>
-  HEDDLE_DEVICE static void wait([[maybe_unused]] Sums& sums) {
-    if constexpr (asynchronous) {
-      nvidia::wgmma_wait<Pending>();
-      if constexpr (Pending == 0) pin(sums);
-    }
-  }
-  /// Waits for `sums`, while the `Later` multiplies that followed, into other sums, go on.
-  template <int Later>
-  HEDDLE_DEVICE static void wait_ahead_of(Sums& sums) {
-    wait<Later>(sums);
-    if constexpr (asynchronous) pin(sums);
-  }
-
-  /// Each thread that wrote to the tiles calls this before the barrier that precedes `multiply`.
-  HEDDLE_DEVICE static void publish_tiles() {
-    if constexpr (asynchronous) nvidia::async_proxy_fence();
-  }
-
-  /// Each thread calls this before it lets TMA overwrite the tiles. Its loads from them may still
-  /// be under way, unless they fed a wgmma that it has waited for.
-  HEDDLE_DEVICE static void end_reads() {
-    if constexpr (!asynchronous) nvidia::async_proxy_fence();
-  }
-
- private:
-  /// A part is one column of atoms. Its operand is read while the column before is multiplied.
-  template <int Depth, class A, class B, class Between>
-  HEDDLE_DEVICE static void multiply_steps(int wave, Sums& sums, A& a, B& b, TileOrigin origin,
-                                           Between between) {
+  /// The same in parts, with a call of `between(part, parts)` before each, for an atom that
+  /// multiplies registers. A part is one column of atoms. Its operand is read while the column
+  /// before is multiplied.
+  template <int Depth = Shape.k, class A, class B, class Between>
+  HEDDLE_DEVICE static void multiply_in_parts(int wave, Sums& sums, A& a, B& b, Between between,
+                                              TileOrigin origin = {}) {
     using dim::M, dim::N;
     constexpr int parts = Depth / Atom::k * Sums::columns;
     const auto read_a = [&](int row, int k) HEDDLE_INLINE {
@@ -143,6 +111,33 @@ class BlockGemm {
     }
   }
 
+  /// Waits until all but the last `Pending` multiplies are done with their tiles and sums.
+  template <int Pending = 0>
+  HEDDLE_DEVICE static void wait([[maybe_unused]] Sums& sums) {
+    if constexpr (asynchronous) {
+      nvidia::wgmma_wait<Pending>();
+      if constexpr (Pending == 0) pin(sums);
+    }
+  }
+  /// Waits for `sums`, while the `Later` multiplies that followed, into other sums, go on.
+  template <int Later>
+  HEDDLE_DEVICE static void wait_ahead_of(Sums& sums) {
+    wait<Later>(sums);
+    if constexpr (asynchronous) pin(sums);
+  }
+
+  /// Each thread that wrote to the tiles calls this before the barrier that precedes `multiply`.
+  HEDDLE_DEVICE static void publish_tiles() {
+    if constexpr (asynchronous) nvidia::async_proxy_fence();
+  }
+
+  /// Each thread calls this before it lets TMA overwrite the tiles. Its loads from them may still
+  /// be under way, unless they fed a wgmma that it has waited for.
+  HEDDLE_DEVICE static void end_reads() {
+    if constexpr (!asynchronous) nvidia::async_proxy_fence();
+  }
+
+ private:
   /// A coded `a` passes through registers, a few instructions' worth while the last few run.
   template <int Width, class A, class B>
   HEDDLE_DEVICE static void issue(int wave, Sums& sums, A& a, B& b, bool fresh, TileOrigin origin) {

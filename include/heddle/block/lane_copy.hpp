@@ -3,7 +3,6 @@
 
 #include "heddle/arch/atom.hpp"
 #include "heddle/arch/spaces.hpp"
-#include "heddle/block/wave.hpp"
 
 namespace heddle {
 

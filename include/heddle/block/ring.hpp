@@ -2,7 +2,7 @@
 // then waited for, multiplied and released.
 #pragma once
 
-#include "heddle/block/wave.hpp"
+#include "heddle/arch/intrinsics.hpp"
 
 namespace heddle {
 

@@ -3,7 +3,7 @@
 
 #include "heddle/arch/spaces.hpp"
 #include "heddle/block/schedule.hpp"
-#include "heddle/block/tma_box.hpp"
+#include "heddle/block/tma_operand.hpp"
 #include "heddle/descriptor/window_views.hpp"
 
 namespace heddle {
@@ -34,13 +34,8 @@ class TmaLoader {
                           bool multicast) const {
     for_each_box(work, k, [&](int slab, const auto& box) {
       auto* to = tile.view().address((slab * TileType::height + first_row_) * TileType::slab_width);
-      if (!multicast) {
-        nvidia::tma_load<rank, im2col>(to, &operand_.map, box.corner, full, operand_.hint,
-                                       box.taps);
-      } else {
-        nvidia::tma_multicast<rank, im2col>(to, &operand_.map, box.corner, full, operand_.hint,
-                                            static_cast<u16>(sharers_), box.taps);
-      }
+      nvidia::tma_load<rank, im2col>(to, &operand_.map, box.corner, full, operand_.hint, multicast,
+                                     static_cast<u16>(sharers_), box.taps);
     });
   }
 
@@ -57,6 +52,12 @@ class TmaLoader {
   }
 
  private:
+  struct Box {
+    int corner[rank];
+    nvidia::TapOffsets taps;
+  };
+
+  /// Its `x` counts along the contiguous dimension, and `y` along the other.
   template <class Body>
   HEDDLE_DEVICE void for_each_box(const Work& work, int k, Body body) const {
     const Position& at = work.corner;
@@ -68,11 +69,43 @@ class TmaLoader {
       const int x = ((k_major ? k : row) + slab * TileType::slab_width) >> shift,
                 y = (k_major ? row : k) + first_row_;
       if constexpr (form.kind == WindowKind::none) {
-        body(slab, box_at(operand_, x, y, at));
+        const int* steps = operand_.batch_steps;
+        body(slab,
+             Box{{x, y, at.batch * steps[0], at.batch1 * steps[1], at.batch2 * steps[2]}, {}});
       } else {
-        body(slab, box_at < form, im2col || k_major > (operand_, source_.window, x, y, at.batch));
+        body(slab, box_in_window(x, y, at.batch));
       }
     }
+  }
+
+  /// The map of patches has the channel, the axes from the fastest on, and the image. That of
+  /// filters has the contiguous one of channel and image, the other, and then the axes.
+  HEDDLE_DEVICE Box box_in_window(int x, int y, int group) const {
+    constexpr bool channel_first = im2col || k_major;
+    const Window& window = source_.window;
+    constexpr int past_every_channel = 1 << 30;
+    Box box{};
+    const int column = channel_first ? x : y;
+    int line = channel_first ? y : x, tap = window.tap_columns.quotient(column);
+    HEDDLE_UNROLL
+    for (int i = 0; i < form.rank; ++i) {
+      const WindowAxis& axis = window.axes[form.rank - 1 - i];
+      const int offset = axis.taps.remainder(tap) * axis.dilation;
+      tap = axis.taps.quotient(tap);
+      if constexpr (im2col) {
+        box.corner[1 + i] = axis.first + axis.places.remainder(line) * axis.stride;
+        box.taps.along[i] = static_cast<u16>(offset);
+        line = axis.places.quotient(line);
+      } else {
+        box.corner[2 + i] = axis.first + offset;
+      }
+    }
+    box.corner[channel_first ? 0 : 1] =
+        tap > 0 ? past_every_channel : window.tap_columns.remainder(column);
+    box.corner[im2col ? form.rank + 1 : channel_first ? 1 : 0] = line;
+    box.corner[0] += group * operand_.batch_steps[0];
+    if constexpr (!im2col) box.corner[1] += group * operand_.batch_steps[1];
+    return box;
   }
 
   const TmaOperand& operand_;

@@ -96,7 +96,7 @@ class Walk {
 
   /// Sizes that are negative or too large are cut, so that they never lead outside the tensors.
   HEDDLE_DEVICE int group_size(int total) const {
-    return lesser(greater(arch::load_global<Vec<int, 1>>(schedule_.group_sizes + group_)[0], 0),
+    return lesser(greater(Global::load<Vec<int, 1>>(schedule_.group_sizes + group_)[0], 0),
                   total - first_);
   }
 

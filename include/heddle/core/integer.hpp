@@ -31,10 +31,8 @@ HEDDLE_FUNCTION constexpr i64 decimal() {
 template <class T>
 concept StaticInteger = detail::is_int<WithoutConst<T>>;
 template <class T>
-concept DynamicInteger = OneOf<T, int, long, long long, unsigned, unsigned long, unsigned long long,
-                               short, unsigned short>;
-template <class T>
-concept Integer = StaticInteger<T> || DynamicInteger<T>;
+concept Integer = StaticInteger<T> || OneOf<T, int, long, long long, unsigned, unsigned long,
+                                            unsigned long long, short, unsigned short>;
 
 inline namespace literals {
 /// `64_c` is an `Int<64>`.

@@ -18,27 +18,22 @@ enum class Number : u8 {
 namespace detail {
 template <Number>
 struct Typed;
-template <class>
-struct Numbered {
-  static constexpr Number value = Number::f32;
-};
-#define HEDDLE_PAIR(name)                         \
-  template <>                                     \
-  struct Typed<Number::name> {                    \
-    using type = name;                            \
-  };                                              \
-  template <>                                     \
-  struct Numbered<name> {                         \
-    static constexpr Number value = Number::name; \
-  };
-HEDDLE_NUMBERS(HEDDLE_PAIR)
-#undef HEDDLE_PAIR
 }  // namespace detail
 
 template <Number Kind>
 using TypeOf = typename detail::Typed<Kind>::type;
 template <class T>
-inline constexpr Number number_of = detail::Numbered<T>::value;
+inline constexpr Number number_of = Number::f32;
+
+#define HEDDLE_PAIR(name)              \
+  template <>                          \
+  struct detail::Typed<Number::name> { \
+    using type = name;                 \
+  };                                   \
+  template <>                          \
+  inline constexpr Number number_of<name> = Number::name;
+HEDDLE_NUMBERS(HEDDLE_PAIR)
+#undef HEDDLE_PAIR
 
 HEDDLE_FUNCTION constexpr int bits_in(Number number) {
 #define HEDDLE_BITS(name) bits_of<name>,

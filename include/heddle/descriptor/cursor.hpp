@@ -95,7 +95,6 @@ class Cursor {
     return copy;
   }
 
-  HEDDLE_FUNCTION constexpr auto index() const { return trail_.index; }
   HEDDLE_FUNCTION constexpr auto offset() const { return detail::offset_of(trail_); }
   /// As Descriptor::contains.
   HEDDLE_FUNCTION constexpr bool valid() const {

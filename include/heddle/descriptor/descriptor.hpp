@@ -176,11 +176,13 @@ struct Descriptor : Tuple<Inner, Map> {
 };
 
 namespace detail {
-template <class Lower, Reach How = Reach::inside, bool Wide = false, class Lengths, class Strides,
-          class Base = Int<0>>
-HEDDLE_FUNCTION constexpr auto affine(Lengths lengths, Strides strides, Base base = {}) {
-  return Affine<Lower, typename Lengths::Names, Lengths, Strides, Base, How, Wide>(lengths, strides,
-                                                                                   base);
+/// `from` with an affine map on top.
+template <class Lower, Reach How = Reach::inside, bool Wide = false, class D, class Lengths,
+          class Strides, class Base = Int<0>>
+HEDDLE_FUNCTION constexpr auto affine(const D& from, Lengths lengths, Strides strides,
+                                      Base base = {}) {
+  using Map = Affine<Lower, typename Lengths::Names, Lengths, Strides, Base, How, Wide>;
+  return Descriptor<D, Map>(from, Map(lengths, strides, base));
 }
 
 template <class Strides, class... Names, class... Lengths>
@@ -220,9 +222,8 @@ HEDDLE_FUNCTION constexpr auto strided(Lengths lengths, Strides strides) {
                 "heddle: a length is zero or more");
   using Ordered = decltype(overlay(Names{}, strides, strides));
   constexpr bool wide = detail::needs_wide_offsets<Ordered>(static_cast<const Lengths*>(nullptr));
-  const auto map = detail::affine<Dims<dim::Offset>, detail::Reach::inside, wide>(
-      lengths, overlay(Names{}, strides, strides));
-  return Descriptor<detail::Memory, WithoutConst<decltype(map)>>({}, map);
+  return detail::affine<Dims<dim::Offset>, detail::Reach::inside, wide>(
+      detail::Memory{}, lengths, overlay(Names{}, strides, strides));
 }
 
 /// `packed<N, H, W, C>(n, h, w, 64_c)`: row-major, with no gaps.

@@ -33,11 +33,6 @@ HEDDLE_FUNCTION constexpr auto transform(Apply apply) {
   return Transform<Old, New, Apply>{apply};
 }
 
-template <class Inner, class Map>
-HEDDLE_FUNCTION constexpr auto stack(const Inner& inner, const Map& map) {
-  return Descriptor<Inner, Map>(inner, map);
-}
-
 /// The name of the outer digits while a merge takes them in, one at a time.
 template <class... Names>
 struct Merged;
@@ -52,9 +47,9 @@ HEDDLE_FUNCTION constexpr auto merge_all(const D& from, const Prepared&... prepa
   const Radix<InnerLength> radix(get<greater(place, 0)>(tuple_of(inner, prepared...)));
   const Merge<Name, Outer, Inner, WithoutConst<decltype(length)>, InnerLength> pair(length, radix);
   if constexpr (sizeof...(Rest) == 0) {
-    return stack(from, pair);
+    return Descriptor(from, pair);
   } else {
-    return merge_all<Up, Name, Rest...>(stack(from, pair), prepared...);
+    return merge_all<Up, Name, Rest...>(Descriptor(from, pair), prepared...);
   }
 }
 
@@ -68,8 +63,8 @@ HEDDLE_FUNCTION constexpr bool static_values_positive() {
 template <class Name, Integer Begin, Integer Length>
 HEDDLE_FUNCTION constexpr auto slice(Begin begin, Length length) {
   return detail::transform<Dims<Name>, Dims<Name>>([=](const auto& from) {
-    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
-                                   at<Name>(length), at<Name>(1_c), as_signed(begin)));
+    return detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
+        from, at<Name>(length), at<Name>(1_c), as_signed(begin));
   });
 }
 
@@ -78,8 +73,8 @@ template <class Name, Integer Before, Integer After>
 HEDDLE_FUNCTION constexpr auto pad(Before before, After after) {
   return detail::transform<Dims<Name>, Dims<Name>>([=](const auto& from) {
     const auto length = from.template length<Name>() + as_signed(before) + as_signed(after);
-    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::outside>(
-                                   at<Name>(length), at<Name>(1_c), -as_signed(before)));
+    return detail::affine<Dims<Name>, detail::Reach::outside>(from, at<Name>(length), at<Name>(1_c),
+                                                              -as_signed(before));
   });
 }
 
@@ -92,9 +87,8 @@ HEDDLE_FUNCTION constexpr auto split(Length inner_length) {
     const auto inner = as_signed(inner_length);
     constexpr bool exact = Same<decltype(length % inner), Int<0>>;
     constexpr auto reach = exact ? detail::Reach::inside : detail::Reach::perhaps_outside;
-    return detail::stack(
-        from, detail::affine<Dims<Name>, reach, sizeof(+length) == 8>(
-                  at<Outer, Inner>(ceil_div(length, inner), inner), at<Outer, Inner>(inner, 1_c)));
+    return detail::affine<Dims<Name>, reach, sizeof(+length) == 8>(
+        from, at<Outer, Inner>(ceil_div(length, inner), inner), at<Outer, Inner>(inner, 1_c));
   });
 }
 
@@ -123,9 +117,8 @@ HEDDLE_FUNCTION constexpr auto window(Taps taps, Stride stride = {}, Dilation di
     const auto length = from.template length<Name>();
     const auto room = length - (as_signed(taps) - 1_c) * as_signed(dilation);
     const auto places = ceil_div(at_least_zero(room), as_signed(stride));
-    return detail::stack(from,
-                         detail::affine<Dims<Name>, detail::Reach::inside, sizeof(+length) == 8>(
-                             at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation)));
+    return detail::affine<Dims<Name>, detail::Reach::inside, sizeof(+length) == 8>(
+        from, at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation));
   });
 }
 
@@ -134,9 +127,8 @@ HEDDLE_FUNCTION constexpr auto window(Taps taps, Stride stride = {}, Dilation di
 template <class Name, class Place, class Tap>
 HEDDLE_FUNCTION constexpr auto slide(int places, int taps, int stride, int dilation, int first) {
   return detail::transform<Dims<Name>, Dims<Place, Tap>>([=](const auto& from) {
-    return detail::stack(
-        from, detail::affine<Dims<Name>, detail::Reach::outside>(
-                  at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation), first));
+    return detail::affine<Dims<Name>, detail::Reach::outside>(
+        from, at<Place, Tap>(places, taps), at<Place, Tap>(stride, dilation), first);
   });
 }
 
@@ -144,7 +136,7 @@ HEDDLE_FUNCTION constexpr auto slide(int places, int taps, int stride, int dilat
 template <class Name, Integer Length>
 HEDDLE_FUNCTION constexpr auto broadcast(Length length) {
   return detail::transform<Dims<>, Dims<Name>>([=](const auto& from) {
-    return detail::stack(from, detail::affine<Dims<>>(at<Name>(length), at<Name>(0_c)));
+    return detail::affine<Dims<>>(from, at<Name>(length), at<Name>(0_c));
   });
 }
 
@@ -152,16 +144,15 @@ HEDDLE_FUNCTION constexpr auto broadcast(Length length) {
 template <class Name, Integer Position>
 HEDDLE_FUNCTION constexpr auto fix(Position position) {
   return detail::transform<Dims<Name>, Dims<>>([=](const auto& from) {
-    return detail::stack(from, detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(
-                                   at<>(), at<>(), as_signed(position)));
+    return detail::affine<Dims<Name>, detail::Reach::perhaps_outside>(from, at<>(), at<>(),
+                                                                      as_signed(position));
   });
 }
 
 template <class Old, class New>
 HEDDLE_FUNCTION constexpr auto rename() {
   return detail::transform<Dims<Old>, Dims<New>>([](const auto& from) {
-    return detail::stack(
-        from, detail::affine<Dims<Old>>(at<New>(from.template length<Old>()), at<New>(1_c)));
+    return detail::affine<Dims<Old>>(from, at<New>(from.template length<Old>()), at<New>(1_c));
   });
 }
 
@@ -175,7 +166,7 @@ HEDDLE_FUNCTION constexpr auto swizzle(Int<Chunk>, Int<Period> = {}) {
                       is_power_of_two(Period) && Chunk <= Length{},
                   "heddle: a swizzle's columns, chunk and period are static powers of two");
     constexpr i64 chunks = Length{} / greater<i64>(Chunk, 1);
-    return detail::stack(from, detail::Swizzle<Column, Row, Chunk, chunks, Period>{});
+    return Descriptor(from, detail::Swizzle<Column, Row, Chunk, chunks, Period>{});
   });
 }
 

@@ -15,19 +15,12 @@ struct Local {
   template <class V>
   HEDDLE_FUNCTION static V load(const void* address) {
     V value;
-    memcpy_bytes<sizeof(V)>(&value, address);
+    compiler::copy_words<sizeof(V)>(reinterpret_cast<u8*>(&value), static_cast<const u8*>(address));
     return value;
   }
   template <class V>
   HEDDLE_FUNCTION static void store(void* address, const V& value) {
-    memcpy_bytes<sizeof(V)>(address, &value);
-  }
-
- private:
-  template <int Bytes>
-  HEDDLE_FUNCTION static void memcpy_bytes(void* to, const void* from) {
-    HEDDLE_UNROLL
-    for (int i = 0; i < Bytes; ++i) static_cast<u8*>(to)[i] = static_cast<const u8*>(from)[i];
+    compiler::copy_words<sizeof(V)>(static_cast<u8*>(address), reinterpret_cast<const u8*>(&value));
   }
 };
 

@@ -17,17 +17,15 @@ struct Dlops {
   static constexpr int m = wave_size / 2, n = 32, k = 16 / sizeof(T);
 
   template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return deal<Row, LaneRow, OwnRow, m, AKMajor>(tile) | broadcast<LaneColumn>(Int<n / 4>{}) |
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
+    constexpr bool of_a = Same<Row, dim::M>;
+    return deal<Row, Choose<of_a, LaneRow, LaneColumn>, OwnRow, (of_a ? m : n),
+                (of_a ? AKMajor : BKMajor)>(tile) |
+           broadcast<Choose<of_a, LaneColumn, LaneRow>>(Int<(of_a ? n : m) / 4>{}) |
            merge<dim::Lane, LaneRow, LaneColumn>() | merge<dim::Value, OwnRow, Depth>();
   }
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return deal<Row, LaneColumn, OwnColumn, n, BKMajor>(tile) | broadcast<LaneRow>(Int<m / 4>{}) |
-           merge<dim::Lane, LaneRow, LaneColumn>() | merge<dim::Value, OwnColumn, Depth>();
-  }
   template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto sum_layout(const D& tile) {
     return deal<Column, LaneColumn, OwnColumn, n, BKMajor>(
                deal<Row, LaneRow, OwnRow, m, AKMajor>(tile)) |
            merge<dim::Lane, LaneRow, LaneColumn>() | merge<dim::Value, OwnRow, OwnColumn>();

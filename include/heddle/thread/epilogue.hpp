@@ -116,7 +116,9 @@ struct Chain {
 
   template <class Real, class At = Position>
   HEDDLE_DEVICE Real operator()(Real sum, const At& at) const {
-    return apply(sum, at, MakeSequence<sizeof...(Steps)>{});
+    static_for<sizeof...(Steps)>(
+        [&](auto i) HEDDLE_INLINE { sum = apply_step(get<decltype(i)::value>(steps), sum, at); });
+    return sum;
   }
   HEDDLE_DEVICE void prefetch(Position at) const
     requires(Prefetches<Steps> || ...)
@@ -125,13 +127,6 @@ struct Chain {
       const auto& step = get<decltype(i)::value>(steps);
       if constexpr (Prefetches<decltype(step)>) step.prefetch(at);
     });
-  }
-
- private:
-  template <class Real, class At, int... Is>
-  HEDDLE_DEVICE Real apply(Real sum, [[maybe_unused]] const At& at, Sequence<Is...>) const {
-    ((sum = apply_step(get<Is>(steps), sum, at)), ...);
-    return sum;
   }
 };
 

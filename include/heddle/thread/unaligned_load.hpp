@@ -28,8 +28,8 @@ HEDDLE_DEVICE Vec<T, 16 / sizeof(T)> load_unaligned(const T* address, bool wante
   const char* low = reinterpret_cast<const char*>(address) - shift;
   using Words = Vec<u32, 4>;
   return bit_cast<Vec<T, 16 / sizeof(T)>>(
-      shift_bytes(wanted ? arch::load_global<Words>(low) : Words{},
-                  wanted && shift != 0 ? arch::load_global<Words>(low + 16) : Words{}, shift));
+      shift_bytes(wanted ? Global::load<Words>(low) : Words{},
+                  wanted && shift != 0 ? Global::load<Words>(low + 16) : Words{}, shift));
 }
 
 }  // namespace heddle

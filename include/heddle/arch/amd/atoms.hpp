@@ -22,55 +22,34 @@ template <class T, int Lanes, int Side, int Depth, int OperandValues, int Operan
 struct SquareAtom {
   using Input = T;
   using Sum = SumOf<T>;
+  static constexpr AtomKind kind = Lanes == 64 ? AtomKind::mfma : AtomKind::wmma;
   static constexpr int m = Side, n = Side, k = Depth;
   static constexpr int operand_values = OperandValues, operand_run = OperandRun;
-  using Operand = Vec<T, OperandValues>;
   using Sums = Vec<Sum, Side * Side / Lanes>;
 
   template <class Row, class Along, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
     constexpr int groups = Depth / OperandValues;
     return interleaved<Row, Along, groups, OperandRun, Lanes / Side / groups>(tile);
   }
-  template <class Row, class Along, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return a_layout<Row, Along>(tile);
-  }
   template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto sum_layout(const D& tile) {
     return interleaved<Column, Row, Lanes / Side, SumRun>(tile);
   }
 };
 
-/// MFMA 16x16x16 or 32x32x8. `Widened` multiplies in f32, which keeps subnormals on gfx90a.
-template <class T, int Side, bool Widened = false>
-struct Mfma : SquareAtom<T, 64, Side, 256 / Side, 4, 4, 4> {
-  static constexpr AtomKind kind = AtomKind::mfma;
-
-  HEDDLE_DEVICE static void multiply(Vec<float, Side * Side / 64>& c, const Vec<T, 4>& a,
-                                     const Vec<T, 4>& b) {
-    if constexpr (Widened) {
-      HEDDLE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if constexpr (Side == 16) mfma(c, Vec<float, 1>{{a[i]}}, Vec<float, 1>{{b[i]}});
-        if constexpr (Side == 32) mfma_32x32x2(c, a[i], b[i]);
-      }
-    } else if constexpr (Side == 16) {
-      mfma_16x16x16(c, a, b);
-    } else {
-      mfma_32x32x8(c, a, b);
-    }
-  }
-};
-
-/// MFMA of the other types, of which a lane holds `Values` neighbours.
-template <class T, int Side, int Values>
-struct MfmaOf : SquareAtom<T, 64, Side, 64 / Side * Values, Values, Values, Same<T, f64> ? 1 : 4> {
-  static constexpr AtomKind kind = AtomKind::mfma;
-
+/// The MFMA of which a lane holds `Values` neighbours. `Widened` multiplies 16-bit floats in f32,
+/// which keeps subnormals on gfx90a.
+template <class T, int Side, int Values, bool Widened = false>
+struct Mfma : SquareAtom<T, 64, Side, 64 / Side * Values, Values, Values, Same<T, f64> ? 1 : 4> {
   template <class C, class A, class B>
   HEDDLE_DEVICE static void multiply(C& c, const A& a, const B& b) {
-    mfma(c, a, b);
+    if constexpr (Widened) {
+      HEDDLE_UNROLL
+      for (int i = 0; i < Values; ++i) mfma(c, Vec<float, 1>{{a[i]}}, Vec<float, 1>{{b[i]}});
+    } else {
+      mfma(c, a, b);
+    }
   }
 };
 
@@ -78,29 +57,20 @@ struct MfmaOf : SquareAtom<T, 64, Side, 64 / Side * Values, Values, Values, Same
 template <class T, int Generation, int Depth = Generation == 4 && Same<T, u4> ? 32 : 16>
 struct Wmma : Choose<Generation == 3, SquareAtom<T, 32, 16, 16, 16, 16, 1>,
                      SquareAtom<T, 32, 16, Depth, Depth / 2, elements_in<T>(8), 8>> {
-  static constexpr AtomKind kind = AtomKind::wmma;
-
   template <class A, class B>
   HEDDLE_DEVICE static void multiply(Vec<SumOf<T>, 8>& c, const A& a, const B& b) {
-    if constexpr (Same<SumOf<T>, i32>) {
-      wmma_integers(c, a, b);
-    } else if constexpr (sizeof(T) == 1) {
-      wmma_fp8(c, a, b);
-    } else {
-      wmma_16x16x16(c, a, b);
-    }
+    wmma(c, a, b);
   }
 };
 
 /// The 2:4 instructions for 16-bit floats: SMFMAC with 64 lanes, and SWMMAC with 32.
 template <class T, int Lanes>
 struct Sparse : SquareAtom<T, Lanes, 16, 32, 512 / Lanes, 8, 256 / Lanes> {
-  static constexpr AtomKind kind = Lanes == 64 ? AtomKind::mfma : AtomKind::wmma;
   static constexpr bool sparse = true;
 
   template <class Row, class Along, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return interleaved<Row, Along, Lanes / 16, 4>(tile);
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
+    return interleaved<Row, Along, Lanes / 16, Same<Row, dim::M> ? 4 : 8>(tile);
   }
 
   /// A byte for each of the lane's runs of eight along K.
@@ -112,11 +82,7 @@ struct Sparse : SquareAtom<T, Lanes, 16, 32, 512 / Lanes, 8, 256 / Lanes> {
 
   template <class C, class A, class B>
   HEDDLE_DEVICE static void multiply(C& c, const Compressed<A>& a, const B& b) {
-    if constexpr (Lanes == 64) {
-      smfmac_16x16x32(c, a.values, b, a.metadata);
-    } else {
-      swmmac_16x16x32(c, a.values, b, a.metadata);
-    }
+    multiply_sparse(c, a.values, b, a.metadata);
   }
 };
 
@@ -130,19 +96,25 @@ struct Stacked {
   static constexpr AtomKind kind = Base::kind;
   static constexpr int m = Base::m * RepeatM, n = Base::n * RepeatN, k = Base::k * RepeatK;
 
+  // A and B reorder K alike, which changes only the order of the sum.
   template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return operand<Row, Depth, RepeatM>(tile);
-  }
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return operand<Row, Depth, RepeatN>(tile);
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
+    struct Group;
+    struct Turn;
+    struct InRun;
+    const auto dealt =
+        tile | split<Row, BaseRow, WhichM>(Int<Same<Row, dim::M> ? RepeatM : RepeatN>{}) |
+        split<Depth, Group, WhichK>(Int<RepeatK * values>{}) |
+        split<WhichK, WhichK, Turn>(Int<values>{}) |
+        split<Turn, Turn, InRun>(Int<Base::operand_run>{}) | merge<BaseDepth, Turn, Group, InRun>();
+    return Base::template operand_layout<BaseRow, BaseDepth>(dealt) |
+           merge<dim::Value, WhichM, WhichK, dim::Value>();
   }
   template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto sum_layout(const D& tile) {
     const auto dealt = tile | split<Row, BaseRow, WhichM>(Int<RepeatM>{}) |
                        split<Column, BaseColumn, WhichN>(Int<RepeatN>{});
-    return Base::template c_layout<BaseColumn, BaseRow>(dealt) |
+    return Base::template sum_layout<BaseColumn, BaseRow>(dealt) |
            merge<dim::Value, WhichM, WhichN, dim::Value>();
   }
 
@@ -169,21 +141,6 @@ struct Stacked {
   struct WhichN;
   struct WhichK;
   static constexpr int values = Base::operand_values;
-
-  // A and B reorder K alike, which changes only the order of the sum.
-  template <class Row, class Depth, int Repeat, class D>
-  HEDDLE_FUNCTION static constexpr auto operand(const D& tile) {
-    struct Group;
-    struct Turn;
-    struct InRun;
-    const auto dealt = tile | split<Row, BaseRow, WhichM>(Int<Repeat>{}) |
-                       split<Depth, Group, WhichK>(Int<RepeatK * values>{}) |
-                       split<WhichK, WhichK, Turn>(Int<values>{}) |
-                       split<Turn, Turn, InRun>(Int<Base::operand_run>{}) |
-                       merge<BaseDepth, Turn, Group, InRun>();
-    return Base::template a_layout<BaseRow, BaseDepth>(dealt) |
-           merge<dim::Value, WhichM, WhichK, dim::Value>();
-  }
 };
 
 }  // namespace heddle::amd

@@ -7,27 +7,18 @@
 
 namespace heddle::amd::detail {
 
-// The builtins' operand types. bf16 travels as its bits.
-using f32x1 = float;
-using f32x2 = float __attribute__((vector_size(8)));
-using f32x4 = float __attribute__((vector_size(16)));
-using f32x8 = float __attribute__((vector_size(32)));
-using f32x16 = float __attribute__((vector_size(64)));
-using f64x1 = double;
-using f64x4 = double __attribute__((vector_size(32)));
-using f16x2 = _Float16 __attribute__((vector_size(4)));
-using f16x4 = _Float16 __attribute__((vector_size(8)));
-using f16x8 = _Float16 __attribute__((vector_size(16)));
-using f16x16 = _Float16 __attribute__((vector_size(32)));
-using bf16x4 = short __attribute__((vector_size(8)));
-using bf16x8 = short __attribute__((vector_size(16)));
-using bf16x16 = short __attribute__((vector_size(32)));
-using i32x1 = int;
-using i32x2 = int __attribute__((vector_size(8)));
-using i32x4 = int __attribute__((vector_size(16)));
-using i32x8 = int __attribute__((vector_size(32)));
-using i32x16 = int __attribute__((vector_size(64)));
-using i64x1 = long;
+template <class Lane, int Bytes>
+struct VectorOf {
+  using type __attribute__((vector_size(Bytes))) = Lane;
+};
+/// bf16 travels as its bits, and what is narrower as integers: on CDNA, a single one.
+template <class T, int Bytes>
+using LaneOf = Choose<
+    sizeof(T) == 1, Choose<wave_size == 64 && Bytes == 8, long, int>,
+    Choose<Same<T, f16>, _Float16, Choose<Same<T, bf16>, short, Choose<Same<T, tf32>, float, T>>>>;
+/// A Vec as the builtins take it.
+template <class V, class Lane = LaneOf<typename V::Element, V::bytes>>
+using Native = Choose<sizeof(V) == sizeof(Lane), Lane, typename VectorOf<Lane, sizeof(V)>::type>;
 
 constexpr AtomKind matrix_atom = describe(build_target).matrix_atom;
 
@@ -40,129 +31,91 @@ constexpr int raw_buffer_format = matrix_atom == AtomKind::mfma     ? 0x00020000
 }  // namespace heddle::amd::detail
 
 // c = builtin(a, b, c, ...). A macro, since g++ warns of functions that pass such wide vectors.
-#define HEDDLE_AS(Type, value) __builtin_bit_cast(detail::Type, value)
-#define HEDDLE_MULTIPLY(builtin, Operand, Sums, ...)                                   \
-  c = bit_cast<decltype(Vec(c))>(builtin(HEDDLE_AS(Operand, a), HEDDLE_AS(Operand, b), \
-                                         HEDDLE_AS(Sums, c) __VA_OPT__(, ) __VA_ARGS__))
+#define HEDDLE_AS(value) __builtin_bit_cast(detail::Native<decltype(Vec(value))>, value)
+#define HEDDLE_CALL(builtin, ...) \
+  c = bit_cast<decltype(Vec(c))>(__builtin_amdgcn_##builtin(__VA_ARGS__))
+#define HEDDLE_MULTIPLY(builtin, ...) \
+  HEDDLE_CALL(builtin, HEDDLE_AS(a), HEDDLE_AS(b), HEDDLE_AS(c) __VA_OPT__(, ) __VA_ARGS__)
+#define HEDDLE_MULTIPLY_INTEGERS(builtin) \
+  HEDDLE_CALL(builtin, Same<A, i8>, HEDDLE_AS(a), Same<A, i8>, HEDDLE_AS(b), HEDDLE_AS(c), false)
 
 // AMD calls e4m3 fp8, and e5m2 bf8.
-#define HEDDLE_MULTIPLY_FP8(before, after, ...)                               \
-  if constexpr (OneOf<A, e4m3, e4m3fnuz> && OneOf<B, e4m3, e4m3fnuz>) {       \
-    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_fp8_fp8##after, __VA_ARGS__); \
-  } else if constexpr (OneOf<A, e4m3, e4m3fnuz>) {                            \
-    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_fp8_bf8##after, __VA_ARGS__); \
-  } else if constexpr (OneOf<B, e4m3, e4m3fnuz>) {                            \
-    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_bf8_fp8##after, __VA_ARGS__); \
-  } else {                                                                    \
-    HEDDLE_MULTIPLY(__builtin_amdgcn_##before##_bf8_bf8##after, __VA_ARGS__); \
+#define HEDDLE_MULTIPLY_FP8(before, after, ...)                         \
+  if constexpr (OneOf<A, e4m3, e4m3fnuz> && OneOf<B, e4m3, e4m3fnuz>) { \
+    HEDDLE_MULTIPLY(before##_fp8_fp8##after, __VA_ARGS__);              \
+  } else if constexpr (OneOf<A, e4m3, e4m3fnuz>) {                      \
+    HEDDLE_MULTIPLY(before##_fp8_bf8##after, __VA_ARGS__);              \
+  } else if constexpr (OneOf<B, e4m3, e4m3fnuz>) {                      \
+    HEDDLE_MULTIPLY(before##_bf8_fp8##after, __VA_ARGS__);              \
+  } else {                                                              \
+    HEDDLE_MULTIPLY(before##_bf8_bf8##after, __VA_ARGS__);              \
   }
-#define HEDDLE_MULTIPLY_SPARSE(builtin, Kept, Operand, Sums, ...)                   \
-  c = bit_cast<decltype(Vec(c))>(builtin(HEDDLE_AS(Kept, a), HEDDLE_AS(Operand, b), \
-                                         HEDDLE_AS(Sums, c),                        \
-                                         static_cast<int>(index) __VA_OPT__(, ) __VA_ARGS__))
-#define HEDDLE_MULTIPLY_INTEGERS(builtin, Operand)                                   \
-  c = bit_cast<Vec<i32, 8>>(builtin(Same<T, i8>, HEDDLE_AS(Operand, a), Same<T, i8>, \
-                                    HEDDLE_AS(Operand, b), HEDDLE_AS(i32x8, c), false))
+
+// One row of a table: the builtin for so many values of a type in a, and so many sums.
+#define HEDDLE_ROW(Type, values, sums, ...)                            \
+  else if constexpr (Same<A, Type> && decltype(a)::size == (values) && \
+                     decltype(Vec(c))::size == (sums)) HEDDLE_MULTIPLY(__VA_ARGS__)
 
 namespace heddle::amd {
 
-template <class T>
-HEDDLE_DEVICE void mfma_16x16x16(Vec<float, 4>& c, Vec<T, 4> a, Vec<T, 4> b) {
-  if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16f16, f16x4, f32x4, 0, 0, 0);
-  } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k, bf16x4, f32x4, 0, 0, 0);
-  }
-}
-
-template <class T>
-HEDDLE_DEVICE void mfma_32x32x8(Vec<float, 16>& c, Vec<T, 4> a, Vec<T, 4> b) {
-  if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8f16, f16x4, f32x16, 0, 0, 0);
-  } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x8bf16_1k, bf16x4, f32x16, 0, 0, 0);
-  }
-}
-
-HEDDLE_DEVICE void mfma_32x32x2(Vec<float, 16>& c, float a, float b) {
-  HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_32x32x2f32, f32x1, f32x16, 0, 0, 0);
-}
-
 template <class A, class B, int Sums, int Values>
 HEDDLE_DEVICE void mfma(Vec<SumOf<A>, Sums>& c, Vec<A, Values> a, Vec<B, Values> b) {
-  if constexpr (Same<A, f32>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x4f32, f32x1, f32x4, 0, 0, 0);
-  } else if constexpr (Same<A, f64>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f64_16x16x4f64, f64x1, f64x4, 0, 0, 0);
-  } else if constexpr (Same<A, tf32>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_f32_16x16x8_xf32, f32x2, f32x4, 0, 0, 0);
-  } else if constexpr (!Same<A, i8>) {
-    HEDDLE_MULTIPLY_FP8(mfma_f32_16x16x32, , i64x1, f32x4, 0, 0, 0)
-  } else if constexpr (Sums == 4 && Values == 4) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x16i8, i32x1, i32x4, 0, 0, 0);
-  } else if constexpr (Values == 4) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x8i8, i32x1, i32x16, 0, 0, 0);
-  } else if constexpr (Sums == 4) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_16x16x32_i8, i64x1, i32x4, 0, 0, 0);
-  } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_mfma_i32_32x32x16_i8, i64x1, i32x16, 0, 0, 0);
+  if constexpr (sizeof(A) == 1 && !Same<A, i8>) {
+    HEDDLE_MULTIPLY_FP8(mfma_f32_16x16x32, , 0, 0, 0)
   }
+  HEDDLE_ROW(f16, 4, 4, mfma_f32_16x16x16f16, 0, 0, 0);
+  HEDDLE_ROW(f16, 4, 16, mfma_f32_32x32x8f16, 0, 0, 0);
+  HEDDLE_ROW(bf16, 4, 4, mfma_f32_16x16x16bf16_1k, 0, 0, 0);
+  HEDDLE_ROW(bf16, 4, 16, mfma_f32_32x32x8bf16_1k, 0, 0, 0);
+  HEDDLE_ROW(f32, 1, 4, mfma_f32_16x16x4f32, 0, 0, 0);
+  HEDDLE_ROW(f32, 1, 16, mfma_f32_32x32x2f32, 0, 0, 0);
+  HEDDLE_ROW(f64, 1, 4, mfma_f64_16x16x4f64, 0, 0, 0);
+  HEDDLE_ROW(tf32, 2, 4, mfma_f32_16x16x8_xf32, 0, 0, 0);
+  HEDDLE_ROW(i8, 4, 4, mfma_i32_16x16x16i8, 0, 0, 0);
+  HEDDLE_ROW(i8, 4, 16, mfma_i32_32x32x8i8, 0, 0, 0);
+  HEDDLE_ROW(i8, 8, 4, mfma_i32_16x16x32_i8, 0, 0, 0);
+  HEDDLE_ROW(i8, 8, 16, mfma_i32_32x32x16_i8, 0, 0, 0);
+  else static_assert(Sums < 0, "heddle: MFMA has no such form");
 }
 
-template <class T>
-HEDDLE_DEVICE void smfmac_16x16x32(Vec<float, 4>& c, Vec<T, 4> a, Vec<T, 8> b, u32 index) {
-  if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_smfmac_f32_16x16x32_f16, f16x4, f16x8, f32x4, 0, 0);
-  } else {
-    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_smfmac_f32_16x16x32_bf16, bf16x4, bf16x8, f32x4, 0, 0);
+template <class A, class B, int Values>
+HEDDLE_DEVICE void wmma(Vec<SumOf<A>, 8>& c, Vec<A, Values> a, Vec<B, Values> b) {
+  if constexpr (Same<A, u4> && build_target == Target::gfx1100) {
+    HEDDLE_MULTIPLY_INTEGERS(wmma_i32_16x16x16_iu4_w32);
+  } else if constexpr (Same<A, u4>) {
+    HEDDLE_MULTIPLY_INTEGERS(wmma_i32_16x16x32_iu4_w32_gfx12);
+  } else if constexpr (OneOf<A, i8, u8> && Values == 16) {
+    HEDDLE_MULTIPLY_INTEGERS(wmma_i32_16x16x16_iu8_w32);
+  } else if constexpr (OneOf<A, i8, u8>) {
+    HEDDLE_MULTIPLY_INTEGERS(wmma_i32_16x16x16_iu8_w32_gfx12);
+  } else if constexpr (sizeof(A) == 1) {
+    HEDDLE_MULTIPLY_FP8(wmma_f32_16x16x16, _w32_gfx12)
   }
+  HEDDLE_ROW(f16, 16, 8, wmma_f32_16x16x16_f16_w32);
+  HEDDLE_ROW(bf16, 16, 8, wmma_f32_16x16x16_bf16_w32);
+  HEDDLE_ROW(f16, 8, 8, wmma_f32_16x16x16_f16_w32_gfx12);
+  HEDDLE_ROW(bf16, 8, 8, wmma_f32_16x16x16_bf16_w32_gfx12);
+  else static_assert(Values < 0, "heddle: WMMA has no such form");
 }
 
-template <class T, int Values>
-HEDDLE_DEVICE void wmma_16x16x16(Vec<float, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
-  if constexpr (Values == 16 && Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32, f16x16, f32x8);
-  } else if constexpr (Values == 16) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32, bf16x16, f32x8);
-  } else if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12, f16x8, f32x8);
-  } else {
-    HEDDLE_MULTIPLY(__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12, bf16x8, f32x8);
+template <class A, int Sums>
+HEDDLE_DEVICE void multiply_sparse(Vec<float, Sums>& c, Vec<A, Sums> a, Vec<A, 2 * Sums> b,
+                                   u32 index) {
+  if constexpr (sizeof(A) != 2 || (Sums != 4 && Sums != 8)) {
+    static_assert(Sums < 0, "heddle: 2:4 has no such form");
   }
-}
-
-template <class T, int Values>
-HEDDLE_DEVICE void wmma_integers(Vec<i32, 8>& c, Vec<T, Values> a, Vec<T, Values> b) {
-  if constexpr (Same<T, u4> && build_target == Target::gfx1100) {
-    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu4_w32, i32x2);
-  } else if constexpr (Same<T, u4>) {
-    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x32_iu4_w32_gfx12, i32x2);
-  } else if constexpr (Values == 16) {
-    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32, i32x4);
-  } else {
-    HEDDLE_MULTIPLY_INTEGERS(__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12, i32x2);
-  }
-}
-
-template <class A, class B>
-HEDDLE_DEVICE void wmma_fp8(Vec<float, 8>& c, Vec<A, 8> a, Vec<B, 8> b) {
-  HEDDLE_MULTIPLY_FP8(wmma_f32_16x16x16, _w32_gfx12, i32x2, f32x8)
-}
-
-template <class T>
-HEDDLE_DEVICE void swmmac_16x16x32(Vec<float, 8>& c, Vec<T, 8> a, Vec<T, 16> b, u32 index) {
-  if constexpr (Same<T, f16>) {
-    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_swmmac_f32_16x16x32_f16_w32, f16x8, f16x16, f32x8);
-  } else {
-    HEDDLE_MULTIPLY_SPARSE(__builtin_amdgcn_swmmac_f32_16x16x32_bf16_w32, bf16x8, bf16x16, f32x8);
-  }
+  HEDDLE_ROW(f16, 4, 4, smfmac_f32_16x16x32_f16, static_cast<int>(index), 0, 0);
+  HEDDLE_ROW(bf16, 4, 4, smfmac_f32_16x16x32_bf16, static_cast<int>(index), 0, 0);
+  HEDDLE_ROW(f16, 8, 8, swmmac_f32_16x16x32_f16_w32, static_cast<int>(index));
+  HEDDLE_ROW(bf16, 8, 8, swmmac_f32_16x16x32_bf16_w32, static_cast<int>(index));
 }
 
 #undef HEDDLE_AS
+#undef HEDDLE_CALL
 #undef HEDDLE_MULTIPLY
-#undef HEDDLE_MULTIPLY_FP8
-#undef HEDDLE_MULTIPLY_SPARSE
 #undef HEDDLE_MULTIPLY_INTEGERS
+#undef HEDDLE_MULTIPLY_FP8
+#undef HEDDLE_ROW
 
 template <class V>
 HEDDLE_DEVICE V load_buffer(const void* base, u32 bytes, u32 offset) {
@@ -220,21 +173,13 @@ HEDDLE_DEVICE u32 shuffle_xor(u32 value, int mask) {
 HEDDLE_DEVICE void wait_for_earlier_kernels() {}
 HEDDLE_DEVICE void release_later_kernels() {}
 
-HEDDLE_DEVICE double dot(double a, double b, double sum) { return __builtin_fma(a, b, sum); }
-HEDDLE_DEVICE float dot(float a, float b, float sum) { return __builtin_fmaf(a, b, sum); }
-
 HEDDLE_DEVICE float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
-  using amd::detail::f16x2;
+  using f16x2 = amd::detail::Native<Vec<f16, 2>>;
   if constexpr (describe(build_target).flushes_subnormals) {
     return dot(a[1], b[1], dot(a[0], b[0], sum));
   } else {
     return __builtin_amdgcn_fdot2(bit_cast<f16x2>(a), bit_cast<f16x2>(b), sum, false);
   }
-}
-
-// No chip's bf16 dot instruction is documented to keep subnormals.
-HEDDLE_DEVICE float dot(Vec<bf16, 2> a, Vec<bf16, 2> b, float sum) {
-  return dot(a[1], b[1], dot(a[0], b[0], sum));
 }
 
 HEDDLE_DEVICE int dot(Vec<i8, 4> a, Vec<i8, 4> b, int sum) {

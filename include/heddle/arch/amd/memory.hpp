@@ -6,25 +6,14 @@
 namespace heddle::arch {
 namespace detail {
 
-enum AddressSpace { global_space = 1, shared_space = 3 };
-
 // Naming the address space keeps the compiler from falling back on flat instructions. Accesses are
 // made as vectors, which may alias anything.
-template <class V, AddressSpace Space>
+template <class V, bool InShared>
 struct Access {
   using Word = UnsignedOfSize<lesser<int>(sizeof(V), 4)>;
   using Bits = Word __attribute__((vector_size(sizeof(V))));
-  using Pointer = __attribute__((address_space(Space))) Bits*;
-
-  HEDDLE_DEVICE static V load(const void* address) {
-    const Bits bits = *(Pointer)address;
-    return bit_cast<V>(bits);
-  }
-  HEDDLE_DEVICE static void store(void* address, const V& value) {
-    *(Pointer)address = bit_cast<Bits>(value);
-  }
+  using Pointer = __attribute__((address_space(InShared ? 3 : 1))) Bits*;
 };
-
 }  // namespace detail
 
 HEDDLE_DEVICE char* shared_memory() {
@@ -33,21 +22,18 @@ HEDDLE_DEVICE char* shared_memory() {
   return heddle_shared_memory;
 }
 
+template <bool InShared>
 template <class V>
-HEDDLE_DEVICE V load_global(const void* address) {
-  return detail::Access<V, detail::global_space>::load(address);
+HEDDLE_DEVICE V Accesses<InShared>::load(const void* address) {
+  const auto bits = *(typename detail::Access<V, InShared>::Pointer)address;
+  return bit_cast<V>(bits);
 }
+
+template <bool InShared>
 template <class V>
-HEDDLE_DEVICE void store_global(void* address, const V& value) {
-  detail::Access<V, detail::global_space>::store(address, value);
-}
-template <class V>
-HEDDLE_DEVICE V load_shared(const void* address) {
-  return detail::Access<V, detail::shared_space>::load(address);
-}
-template <class V>
-HEDDLE_DEVICE void store_shared(void* address, const V& value) {
-  detail::Access<V, detail::shared_space>::store(address, value);
+HEDDLE_DEVICE void Accesses<InShared>::store(void* address, const V& value) {
+  using Access = detail::Access<V, InShared>;
+  *(typename Access::Pointer)address = bit_cast<typename Access::Bits>(value);
 }
 
 template <class T>

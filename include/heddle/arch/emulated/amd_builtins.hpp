@@ -21,11 +21,22 @@ V load_buffer(Buffer buffer, int offset, int scalar_offset) {
   if (buffer.bytes - first < sizeof(V)) {
     machine->report("a buffer load lies partly outside its buffer, where chips differ");
   }
-  return arch::load_global<V>(buffer.base + first + scalar_offset);
+  return Global::load<V>(buffer.base + first + scalar_offset);
 }
 
 inline void require_zero(int modifiers) {
   if (modifiers != 0) machine->report("an instruction has a modifier that is not emulated");
+}
+
+/// c + a b. Vectors go in by reference and come out as Vec, since g++ warns of passing such wide
+/// ones.
+template <class T, class OfB, class A, class B, class C, class... Modifiers>
+auto product(emulator::MatrixInstruction instruction, const A& a, const B& b, const C& c,
+             int index = 0, Modifiers... modifiers) {
+  require_zero(((sizeof b > sizeof a ? 0 : index) | ... | modifiers));  // only 2:4 has an index
+  auto d = bit_cast<Vec<SumOf<T>, sizeof c / sizeof(SumOf<T>)>>(c);
+  multiply<T, OfB>(instruction, d, &a, &b, index);
+  return d;
 }
 
 }  // namespace heddle::emulated
@@ -33,27 +44,19 @@ inline void require_zero(int modifiers) {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are clang's.
 namespace heddle {
 
-// Vectors go in by reference and come out as Vec, since g++ warns of passing such wide ones.
-#define HEDDLE_MIXED_BUILTIN(name, instruction, T, OfB, operand_bytes, sums)                     \
-  template <class Operand, class Sums, class... Modifiers>                                       \
-  Vec<SumOf<T>, sums> __builtin_amdgcn_##name(const Operand& a, const Operand& b, const Sums& c, \
-                                              Modifiers... modifiers) {                          \
-    static_assert(sizeof(Operand) == (operand_bytes));                                           \
-    (emulated::require_zero(modifiers), ...);                                                    \
-    auto d = bit_cast<Vec<SumOf<T>, (sums)>>(c);                                                 \
-    emulated::multiply<T, OfB>(emulator::MatrixInstruction::instruction, d, &a, &b);             \
-    return d;                                                                                    \
+#define HEDDLE_MIXED_BUILTIN(name, instruction, T, OfB, a_bytes, sums)                      \
+  auto __builtin_amdgcn_##name(const auto& a, const auto& b, const auto& c, auto... rest) { \
+    using namespace emulated;                                                               \
+    static_assert(sizeof a == (a_bytes) && sizeof c == (sums) * sizeof(SumOf<T>));          \
+    return product<T, OfB>(emulator::MatrixInstruction::instruction, a, b, c, rest...);     \
   }
 #define HEDDLE_MATRIX_BUILTIN(name, instruction, T, ...) \
   HEDDLE_MIXED_BUILTIN(name, instruction, T, T, __VA_ARGS__)
-#define HEDDLE_FP8_BUILTINS(before, after, instruction, sums)                                 \
-  HEDDLE_MIXED_BUILTIN(before##_fp8_fp8##after, instruction, emulated::Fp8, emulated::Fp8, 8, \
-                       sums)                                                                  \
-  HEDDLE_MIXED_BUILTIN(before##_fp8_bf8##after, instruction, emulated::Fp8, emulated::Bf8, 8, \
-                       sums)                                                                  \
-  HEDDLE_MIXED_BUILTIN(before##_bf8_fp8##after, instruction, emulated::Bf8, emulated::Fp8, 8, \
-                       sums)                                                                  \
-  HEDDLE_MIXED_BUILTIN(before##_bf8_bf8##after, instruction, emulated::Bf8, emulated::Bf8, 8, sums)
+#define HEDDLE_FP8_BUILTINS(before, after, instruction, sums)                   \
+  HEDDLE_MIXED_BUILTIN(before##_fp8_fp8##after, instruction, Fp8, Fp8, 8, sums) \
+  HEDDLE_MIXED_BUILTIN(before##_fp8_bf8##after, instruction, Fp8, Bf8, 8, sums) \
+  HEDDLE_MIXED_BUILTIN(before##_bf8_fp8##after, instruction, Bf8, Fp8, 8, sums) \
+  HEDDLE_MIXED_BUILTIN(before##_bf8_bf8##after, instruction, Bf8, Bf8, 8, sums)
 HEDDLE_FP8_BUILTINS(mfma_f32_16x16x32, , mfma_16x16x32, 4)
 HEDDLE_FP8_BUILTINS(wmma_f32_16x16x16, _w32_gfx12, wmma_rdna4_bytes, 8)
 HEDDLE_MATRIX_BUILTIN(mfma_f64_16x16x4f64, mfma_f64, f64, 8, 4)
@@ -72,37 +75,23 @@ HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32, wmma_rdna3, f16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32, wmma_rdna3, bf16, 32, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_f16_w32_gfx12, wmma_rdna4, f16, 16, 8)
 HEDDLE_MATRIX_BUILTIN(wmma_f32_16x16x16_bf16_w32_gfx12, wmma_rdna4, bf16, 16, 8)
+HEDDLE_MATRIX_BUILTIN(smfmac_f32_16x16x32_f16, smfmac, f16, 8, 4)
+HEDDLE_MATRIX_BUILTIN(smfmac_f32_16x16x32_bf16, smfmac, bf16, 8, 4)
+HEDDLE_MATRIX_BUILTIN(swmmac_f32_16x16x32_f16_w32, swmmac, f16, 16, 8)
+HEDDLE_MATRIX_BUILTIN(swmmac_f32_16x16x32_bf16_w32, swmmac, bf16, 16, 8)
 #undef HEDDLE_MIXED_BUILTIN
 #undef HEDDLE_MATRIX_BUILTIN
 #undef HEDDLE_FP8_BUILTINS
 
-#define HEDDLE_SPARSE_BUILTIN(name, instruction, T, sums)                                    \
-  template <class A, class B, class Sums, class... Modifiers>                                \
-  Vec<float, sums> __builtin_amdgcn_##name(const A& a, const B& b, const Sums& c, int index, \
-                                           Modifiers... modifiers) {                         \
-    (emulated::require_zero(modifiers), ...);                                                \
-    auto d = bit_cast<Vec<float, (sums)>>(c);                                                \
-    emulated::multiply<T>(emulator::MatrixInstruction::instruction, d, &a, &b, index);       \
-    return d;                                                                                \
-  }
-HEDDLE_SPARSE_BUILTIN(smfmac_f32_16x16x32_f16, smfmac, f16, 4)
-HEDDLE_SPARSE_BUILTIN(smfmac_f32_16x16x32_bf16, smfmac, bf16, 4)
-HEDDLE_SPARSE_BUILTIN(swmmac_f32_16x16x32_f16_w32, swmmac, f16, 8)
-HEDDLE_SPARSE_BUILTIN(swmmac_f32_16x16x32_bf16_w32, swmmac, bf16, 8)
-#undef HEDDLE_SPARSE_BUILTIN
-
-#define HEDDLE_INTEGER_BUILTIN(name, instruction, Unsigned, operand_bytes)                         \
-  template <class Operand, class Sums>                                                             \
-  Vec<i32, 8> __builtin_amdgcn_##name(bool a_signed, const Operand& a, bool b_signed,              \
-                                      const Operand& b, const Sums& c, bool clamp) {               \
-    static_assert(sizeof(Operand) == (operand_bytes));                                             \
-    emulated::require_zero(clamp || a_signed != b_signed || (a_signed && Same<Unsigned, u4>) ? 1   \
-                                                                                             : 0); \
-    auto d = bit_cast<Vec<i32, 8>>(c);                                                             \
-    constexpr auto which = emulator::MatrixInstruction::instruction;                               \
-    a_signed ? emulated::multiply<i8>(which, d, &a, &b)                                            \
-             : emulated::multiply<Unsigned>(which, d, &a, &b);                                     \
-    return d;                                                                                      \
+#define HEDDLE_INTEGER_BUILTIN(name, instruction, Unsigned, operand_bytes)                 \
+  auto __builtin_amdgcn_##name(bool a_signed, const auto& a, bool b_signed, const auto& b, \
+                               const auto& c, bool clamp) {                                \
+    static_assert(sizeof a == (operand_bytes) && sizeof c == 32);                          \
+    constexpr auto which = emulator::MatrixInstruction::instruction;                       \
+    emulated::require_zero(                                                                \
+        int{clamp || a_signed != b_signed || (a_signed && Same<Unsigned, u4>)});           \
+    return a_signed ? emulated::product<i8, i8>(which, a, b, c)                            \
+                    : emulated::product<Unsigned, Unsigned>(which, a, b, c);               \
   }
 HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x16_iu8_w32, wmma_rdna3, u8, 16)
 HEDDLE_INTEGER_BUILTIN(wmma_i32_16x16x16_iu8_w32_gfx12, wmma_rdna4_bytes, u8, 8)

@@ -117,8 +117,7 @@ struct Interface {
   void (*tma_load)(const TmaLoad& load);
   void (*tma_prefetch)(const TensorMap* map, const int* corner, int rank);
   void (*async_proxy_fence)();
-  void (*cluster_arrive)(bool ordered);
-  void (*cluster_wait)();
+  void (*cluster_sync)(bool ordered);
   const void* (*read_peer_shared)(const void* address, int bytes, int rank);
   void (*set_registers)(int registers, bool grow);
   u32 (*shared_address)(const void* address);

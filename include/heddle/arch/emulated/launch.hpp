@@ -1,7 +1,6 @@
 // Launches from host code that g++ compiled. The program links the emulator.
 #pragma once
 
-#include "heddle/arch/emulated/machine.hpp"
 #include "heddle/arch/error.hpp"
 #include "heddle/arch/intrinsics.hpp"
 

@@ -21,34 +21,11 @@ void run(const void* arguments) {
   Kernel::run(*static_cast<const typename Kernel::Arguments*>(arguments));
 }
 
-template <class T, class Sum>
-consteval Number checked_sum() {
-  static_assert(Same<Sum, SumOf<T>> || (Same<Sum, f16> && Same<T, f16>),
-                "heddle: sums are float, i32 for integers, f64 for f64, or f16 for f16 operands");
-  return number_of<Sum>;
-}
-
 template <class T, class OfB = T, class Sum, int Count>
 void multiply(emulator::MatrixInstruction instruction, Vec<Sum, Count>& c, const void* a,
               const void* b, u32 metadata = 0) {
   machine->multiply(
-      {instruction, number_of<T>, number_of<OfB>, checked_sum<T, Sum>(), a, b, &c, metadata});
-}
-
-template <class V>
-consteval int access_bytes() {
-  static_assert(16 % sizeof(V) == 0, "heddle: one access has 1, 2, 4, 8 or 16 bytes");
-  return sizeof(V);
-}
-
-/// The value of type V at an address, whatever type it was written as.
-template <class V>
-V read(const void* address) {
-  struct Bytes {
-    char bytes[sizeof(V)];
-  } value;
-  __builtin_memcpy(&value, address, sizeof(V));
-  return bit_cast<V>(value);
+      {instruction, number_of<T>, number_of<OfB>, number_of<Sum>, a, b, &c, metadata});
 }
 
 inline float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
@@ -59,13 +36,11 @@ inline float dot(Vec<f16, 2> a, Vec<f16, 2> b, float sum) {
 
 /// Four products of bytes, added with wrap-around.
 inline int dot(u32 a, bool a_signed, u32 b, bool b_signed, int sum) {
-  const auto low_byte = [](u32 word, bool is_signed) {
-    return static_cast<int>(word & 0xff) - (is_signed ? static_cast<int>(word & 0x80) * 2 : 0);
+  const auto at = [](u32 word, int i, bool is_signed) {
+    return is_signed ? int{Vec<i8, 4>{{word}}[i]} : int{Vec<u8, 4>{{word}}[i]};
   };
   int products = 0;
-  for (int shift = 0; shift < 32; shift += 8) {
-    products += low_byte(a >> shift, a_signed) * low_byte(b >> shift, b_signed);
-  }
+  for (int i = 0; i < 4; ++i) products += at(a, i, a_signed) * at(b, i, b_signed);
   return static_cast<int>(static_cast<u32>(sum) + static_cast<u32>(products));
 }
 

@@ -8,26 +8,23 @@ namespace heddle::arch {
 
 HEDDLE_DEVICE char* shared_memory() { return emulated::machine->position()->shared; }
 
+// Always inlined: the count of bank conflicts tells instructions apart by their place in the code.
+template <bool InShared>
 template <class V>
-HEDDLE_DEVICE V load_global(const void* address) {
-  emulated::machine->read_global(address, emulated::access_bytes<V>());
-  return emulated::read<V>(address);
-}
-template <class V>
-HEDDLE_DEVICE void store_global(void* address, const V& value) {
-  emulated::machine->write_global(address, emulated::access_bytes<V>());
-  __builtin_memcpy(address, &value, sizeof(V));
+[[gnu::always_inline]] HEDDLE_DEVICE V Accesses<InShared>::load(const void* address) {
+  static_assert(16 % sizeof(V) == 0, "heddle: one access has 1, 2, 4, 8 or 16 bytes");
+  (InShared ? emulated::machine->read_shared : emulated::machine->read_global)(address, sizeof(V));
+  Vec<u8, sizeof(V)> bytes;
+  __builtin_memcpy(&bytes, address, sizeof(V));
+  return bit_cast<V>(bytes);
 }
 
-// Always inlined: the count of bank conflicts tells instructions apart by their place in the code.
+template <bool InShared>
 template <class V>
-[[gnu::always_inline]] HEDDLE_DEVICE V load_shared(const void* address) {
-  emulated::machine->read_shared(address, emulated::access_bytes<V>());
-  return emulated::read<V>(address);
-}
-template <class V>
-[[gnu::always_inline]] HEDDLE_DEVICE void store_shared(void* address, const V& value) {
-  emulated::machine->write_shared(address, emulated::access_bytes<V>());
+[[gnu::always_inline]] HEDDLE_DEVICE void Accesses<InShared>::store(void* address, const V& value) {
+  static_assert(16 % sizeof(V) == 0, "heddle: one access has 1, 2, 4, 8 or 16 bytes");
+  (InShared ? emulated::machine->write_shared : emulated::machine->write_global)(address,
+                                                                                 sizeof(V));
   __builtin_memcpy(address, &value, sizeof(V));
 }
 

@@ -20,28 +20,33 @@ HEDDLE_FUNCTION constexpr auto quads(const D& tile) {
                InRun>();
 }
 
-/// mma.sync, widened to 16x16 over 32 bytes of K so that one ldmatrix fetches either operand.
-template <class T, class SumType = SumOf<T>>
-struct Mma {
+/// What mma.sync and wgmma share. A lane takes a word along K, but four of f64, which keeps its
+/// reads of a swizzled tile free of bank conflicts.
+template <class T, class SumType, AtomKind Kind>
+struct QuadAtom {
   using Input = T;
   using Sum = SumType;
-  static constexpr AtomKind kind = AtomKind::mma;
-  static constexpr int per_word = elements_in<T>(4);
-  static constexpr int m = 16, n = 16, k = 8 * per_word;
-  using Operand = Vec<T, 4 * per_word>;
+  static constexpr AtomKind kind = Kind;
+  static constexpr int m = 16, n = Kind == AtomKind::wgmma ? 8 : 16,
+                       k = Same<T, f64> ? 16 : elements_in<T>(32);
 
   template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return quads<Row, Depth, true, per_word>(tile);
+  HEDDLE_FUNCTION static constexpr auto operand_layout(const D& tile) {
+    constexpr bool down_first = Same<Row, dim::M> || Same<T, f64>;
+    return quads<Row, Depth, down_first, Same<T, f64> ? 4 : elements_in<T>(4)>(tile);
   }
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return quads<Row, Depth, false, per_word>(tile);
-  }
+
   template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
+  HEDDLE_FUNCTION static constexpr auto sum_layout(const D& tile) {
     return quads<Row, Column, true>(tile);
   }
+};
+
+/// mma.sync, widened to 16x16 over 32 bytes of K so that one ldmatrix fetches either operand.
+template <class T, class Sum = SumOf<T>>
+struct Mma : QuadAtom<T, Sum, AtomKind::mma> {
+  static constexpr int per_word = elements_in<T>(4);
+  using Operand = Vec<T, 4 * per_word>;
 
   template <class OfB>
   HEDDLE_DEVICE static void multiply(Vec<Sum, 8>& c, const Operand& a,
@@ -49,54 +54,27 @@ struct Mma {
     HEDDLE_UNROLL
     for (int half = 0; half < 2; ++half) {
       auto sums = c.template part<4>(4 * half);
-      multiply_half(sums, a, b.template part<2 * per_word>(2 * per_word * half));
-      c.set_part(4 * half, sums);
-    }
-  }
-
- private:
-  template <class B>
-  HEDDLE_DEVICE static void multiply_half(Vec<Sum, 4>& c, const Operand& a, const B& b) {
-    if constexpr (build_target == Target::sm_75 && sizeof(T) == 1) {
-      HEDDLE_UNROLL
-      for (int word = 0; word < 4; ++word) {
-        auto sums = c.template part<2>(word % 2 * 2);
-        mma_m8n8(sums, a.template part<per_word>(word * per_word),
-                 b.template part<per_word>(word / 2 * per_word));
-        c.set_part(word % 2 * 2, sums);
+      const auto right = b.template part<2 * per_word>(2 * per_word * half);
+      if constexpr (build_target != Target::sm_75) {
+        mma(sums, a, right);
+      } else if constexpr (sizeof(T) == 2) {
+        mma(sums, a.template part<4>(0), right.template part<2>(0));
+        mma(sums, a.template part<4>(4), right.template part<2>(2));
+      } else {
+        HEDDLE_UNROLL
+        for (int word = 0; word < 4; ++word) {
+          auto pair = sums.template part<2>(word % 2 * 2);
+          mma(pair, a.template part<per_word>(word * per_word),
+              right.template part<per_word>(word / 2 * per_word));
+          sums.set_part(word % 2 * 2, pair);
+        }
       }
-    } else if constexpr (build_target == Target::sm_75) {
-      mma_m16n8k8(c, a.template part<4>(0), b.template part<2>(0));
-      mma_m16n8k8(c, a.template part<4>(4), b.template part<2>(2));
-    } else if constexpr (sizeof(T) == 2) {
-      mma_m16n8k16(c, a, b);
-    } else {
-      mma_m16n8(c, a, b);
+      c.set_part(4 * half, sums);
     }
   }
 };
 
-/// A lane takes four neighbours along K, which keeps its reads of a
-/// swizzled tile free of bank conflicts.
-struct MmaF64 {
-  using Input = f64;
-  using Sum = f64;
-  static constexpr AtomKind kind = AtomKind::mma;
-  static constexpr int m = 16, n = 16, k = 16;
-
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return quads<Row, Depth, true, 4>(tile);
-  }
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto b_layout(const D& tile) {
-    return a_layout<Row, Depth>(tile);
-  }
-  template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
-    return quads<Row, Column, true>(tile);
-  }
-
+struct MmaF64 : QuadAtom<f64, f64, AtomKind::mma> {
   template <class Operand>
   HEDDLE_DEVICE static void multiply(Vec<f64, 8>& c, const Operand& a, const Operand& b) {
     constexpr int count = build_target == Target::sm_90a ? 4 : 2;
@@ -142,22 +120,8 @@ struct Sparse : Dense {
 /// One wave's share of eight columns of a wgmma. Four waves issue it together, for any number of
 /// such columns at once, and it reads its operands while they go on: B from shared memory, and A
 /// from there or from registers.
-template <class T, class SumType = SumOf<T>>
-struct Wgmma {
-  using Input = T;
-  using Sum = SumType;
-  static constexpr AtomKind kind = AtomKind::wgmma;
-  static constexpr int m = 16, n = 8, k = 32 / sizeof(T);
-
-  template <class Row, class Depth, class D>
-  HEDDLE_FUNCTION static constexpr auto a_layout(const D& tile) {
-    return quads<Row, Depth, true, elements_in<T>(4)>(tile);
-  }
-  template <class Row, class Column, class D>
-  HEDDLE_FUNCTION static constexpr auto c_layout(const D& tile) {
-    return quads<Row, Column, true>(tile);
-  }
-
+template <class T, class Sum = SumOf<T>>
+struct Wgmma : QuadAtom<T, Sum, AtomKind::wgmma> {
   /// The matrix descriptor of a tile made of slabs: rows of `Span` swizzled bytes, `SlabBytes` in
   /// all.
   template <int Span, int SlabBytes, bool KMajor>

@@ -36,21 +36,13 @@ struct MapEncoders {
                           : types[option("elements", spec.element_bytes, {1, 2, 4, 8})];
   const auto swizzle =
       static_cast<CUtensorMapSwizzle>(option("a swizzle", spec.swizzle_bytes, {0, 32, 64, 128}));
-  const auto promotion = static_cast<CUtensorMapL2promotion>(
-      option("an L2 promotion", spec.l2_promotion_bytes, {0, 64, 128, 256}));
+  constexpr auto promotion = CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
 
-  constexpr int max_rank = TensorMapSpec::max_rank;
-  cuuint64_t extents[max_rank];
-  cuuint64_t strides[max_rank];
-  cuuint32_t box[max_rank];
-  cuuint32_t steps[max_rank];
-  for (int i = 0; i < max_rank; ++i) {
-    extents[i] = static_cast<cuuint64_t>(spec.extents[i]);
-    strides[i] = static_cast<cuuint64_t>(spec.stride_bytes[i]);
-    box[i] = static_cast<cuuint32_t>(spec.box[i]);
-    steps[i] = static_cast<cuuint32_t>(spec.steps[i]);
-  }
-
+  // The driver's integers are the unsigned kinds of the spec's.
+  const auto* extents = reinterpret_cast<const cuuint64_t*>(spec.extents);
+  const auto* strides = reinterpret_cast<const cuuint64_t*>(spec.stride_bytes);
+  const auto* box = reinterpret_cast<const cuuint32_t*>(spec.box);
+  const auto* steps = reinterpret_cast<const cuuint32_t*>(spec.steps);
   CUtensorMap map;
   const auto rank = static_cast<cuuint32_t>(spec.rank);
   void* base = const_cast<void*>(spec.base);
@@ -66,7 +58,7 @@ struct MapEncoders {
 
   std::string message =
       "the CUDA driver refused a tensor map (error " + std::to_string(status) + ")";
-  for (int i = 0; i < spec.rank && i < max_rank; ++i) {
+  for (int i = 0; i < spec.rank && i < TensorMapSpec::max_rank; ++i) {
     message +=
         "; extent " + std::to_string(spec.extents[i]) + ", box " + std::to_string(spec.box[i]);
     if (i > 0) message += ", stride " + std::to_string(spec.stride_bytes[i]) + " bytes";

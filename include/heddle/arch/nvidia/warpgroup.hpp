@@ -1,7 +1,7 @@
-// The PTX of Hopper's instructions for a whole warpgroup: wgmma and setmaxnreg.
+// Hopper's instructions for a whole warpgroup: wgmma and setmaxnreg.
 #pragma once
 
-#include "heddle/arch/nvidia/instructions.hpp"
+#include "heddle/arch/nvidia/ptx.hpp"
 
 // clang-format off
 // An asm statement spells out each operand and its number. These lists run from 1 to one below
@@ -80,11 +80,36 @@
 
 namespace heddle::nvidia {
 
-template <class T, int N, bool TransposedA, bool TransposedB, class OfB, class Sum, int Count, class A>
+/// The kept values of a 2:4 operand, and this lane's metadata as for mma.sp.
+struct SparseOperand {
+  u64 descriptor;
+  u32 metadata;
+};
+
+/// wgmma m64nN over 32 bytes of A's K. The types are as for mma, without u4 and f64. `b` is a matrix
+/// descriptor. So is `a`, or it is a SparseOperand, or a lane's registers of f16, bf16 or i8, which
+/// are read until the wait. `Transposed` operands are MN-major. Unless `accumulate`, c is
+/// overwritten. Only the first N / 2 of its values take part.
+template <class T, int N, bool TransposedA, bool TransposedB, class OfB = T, class Sum, int Count, class A>
 HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, const A& a, u64 b, bool accumulate) {
   static_assert(2 * Count >= N, "heddle: wgmma needs N / 2 sums");
   static_assert(N == 8 || (N % 16 == 0 && N <= 256),
                 "heddle: wgmma's N is 8 or a multiple of 16 up to 256");
+  static_assert(sizeof(T) == 2 || !(TransposedA || TransposedB),
+                "heddle: wgmma transposes only 16-bit operands");
+  static_assert(Same<Sum, SumOf<T>> || (Same<Sum, f16> && Same<T, f16>),
+                "heddle: sums are float, i32 for integers, or f16 for f16 operands");
+#if defined(HEDDLE_EMULATED)
+  // The emulator keeps the addresses of the registers, and reads and writes them at the wait.
+  using enum emulator::Wgmma::Source;
+  constexpr auto source = Same<A, u64> ? tile : Same<A, SparseOperand> ? sparse_tile : registers;
+  SparseOperand in_tile{};
+  if constexpr (source == tile) in_tile.descriptor = a;
+  if constexpr (source == sparse_tile) in_tile = a;
+  emulated::machine->wgmma({number_of<T>, number_of<OfB>, number_of<Sum>, source, N,
+                            in_tile.descriptor, b, TransposedA, TransposedB, accumulate},
+                           {&c, &a, in_tile.metadata});
+#elif defined(HEDDLE_CUDA)
   struct Local;
   using Source = Choose<OneOf<A, u64, SparseOperand>, A, Local>;
   const int keep = accumulate;
@@ -105,35 +130,47 @@ HEDDLE_DEVICE void wgmma(Vec<Sum, Count>& c, const A& a, u64 b, bool accumulate)
   HEDDLE_SHAPE(224, (112, 113, 114, 115, 116, 117, 118), (56, 57, 58, 59, 60, 61, 62))
   HEDDLE_SHAPE(240, (120, 121, 122, 123, 124, 125, 126), (60, 61, 62, 63, 64, 65, 66))
   HEDDLE_SHAPE(256, (128, 129, 130, 131, 132, 133, 134), (64, 65, 66, 67, 68, 69, 70))
+#endif
 }
-// clang-format on
 
-HEDDLE_DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-HEDDLE_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+HEDDLE_DEVICE void wgmma_fence() {
+  HEDDLE_EMULATE(emulated::machine->wgmma_fence());
+  HEDDLE_PTX("wgmma.fence.sync.aligned;" ::: "memory");
+}
+HEDDLE_DEVICE void wgmma_commit() {
+  HEDDLE_EMULATE(emulated::machine->wgmma_commit());
+  HEDDLE_PTX("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
 template <int Pending>
 HEDDLE_DEVICE void wgmma_wait() {
-  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+  HEDDLE_EMULATE(emulated::machine->wgmma_wait(Pending));
+  HEDDLE_PTX("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
+/// Stops the compiler from moving accesses to the registers of a wgmma across this point.
 template <class Sum, int Count>
 HEDDLE_DEVICE void pin_registers(Vec<Sum, Count>& c) {
   HEDDLE_UNROLL
   for (int i = 0; i < Count / Vec<Sum, Count>::per_word; ++i) {
     if constexpr (Same<Sum, float>) {
-      asm volatile("" : "+f"(c.words[i])::"memory");
+      HEDDLE_PTX("" : "+f"(c.words[i])::"memory");
     } else {
-      asm volatile("" : "+r"(c.words[i])::"memory");
+      HEDDLE_PTX("" : "+r"(c.words[i])::"memory");
     }
   }
 }
 
+/// For a whole warpgroup, as is the next.
 template <int Registers>
 HEDDLE_DEVICE void shrink_registers() {
-  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+  HEDDLE_EMULATE(emulated::machine->set_registers(Registers, false));
+  HEDDLE_PTX("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 template <int Registers>
 HEDDLE_DEVICE void grow_registers() {
-  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+  HEDDLE_EMULATE(emulated::machine->set_registers(Registers, true));
+  HEDDLE_PTX("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
 }  // namespace heddle::nvidia
+// clang-format on
