@@ -46,7 +46,7 @@ struct Attention {
       next = now.row > 0 ? TileCorner{now.batch, now.row - side} : job(++turn);
       return now;
     };
-    auto& storage = shared_storage<Storage>();
+    auto& storage = shared_storage<Storage>();  // waves 6, 7 and 2 drive the queues' TMA, if any
     TileQueue queries(Int<waves>{}, 6, p.q, storage.q, [&, i = 0]() mutable { return job(i++); });
     TileQueue keys(Int<waves>{}, 7, p.k, storage.k, back);
     TileQueue values(Int<waves>{}, 2, p.v, storage.v, back);
@@ -67,7 +67,7 @@ struct Attention {
         scores.update([&](float& x, int r) { total[r] += x = arch::exp2(x * scale - peak[r]); });
       };
       auto& q = queries.wait();
-      Score::multiply(wave, scores, q, keys.wait(), true);
+      Score::multiply(wave, scores, q, keys.wait(), /*fresh=*/true);
       Score::wait(scores);
       keys.release<Score>();
       scores = scores.map<float>(wave, [](float x, int m, int n) { return n <= m ? x : -3e38F; });
@@ -75,7 +75,7 @@ struct Attention {
       weights.set(wave, scores);
       for (int rows = job(turn).row; rows > 0; rows -= side) {
         Score::start(scores);
-        Score::multiply(wave, scores, q, keys.wait(), true);
+        Score::multiply(wave, scores, q, keys.wait(), /*fresh=*/true);
         Mix::multiply(wave, out, weights, values.wait());  // of the tile before, during `soften`
         Score::wait_ahead_of<1>(scores);
         keys.release<Score>();
@@ -94,7 +94,7 @@ struct Attention {
       out.scale_rows(total);
       const Position at{.m = job(turn).row, .batch = job(turn).batch};
       const Work work{.corner = at, .rows = p.out.length<M>() - at.m, .columns = size};
-      Writer(p.out, true, storage.staging[wave], wave).write(out.rounded<f16>(), work);
+      Writer(p.out, /*aligned=*/true, storage.staging[wave], wave).write(out.rounded<f16>(), work);
     }
   }
 

@@ -232,6 +232,17 @@ class OnHost(unittest.TestCase):
                 for _ in range(2):
                     torch.testing.assert_close(fused(x), model(x))
 
+    def test_a_sum_in_place_keeps_its_type_under_autocast(self):
+        def forward(self, x):
+            y = self.layer(x)
+            y += x
+            return y
+
+        model = module_of(forward, layer=nn.Linear(8, 8)).to(self.device)
+        x = torch.randn(3, 8, device=self.device)
+        with torch.autocast(self.device, torch.bfloat16):
+            torch.testing.assert_close(ht.fuse(model)(x), model(x), rtol=2**-6, atol=2**-6)
+
     def test_fuse_keeps_hooks(self):
         model = self.seeded(nn.Sequential(nn.Linear(5, 5), nn.ReLU(), nn.Linear(5, 5), nn.ReLU()))
         model[0].register_forward_hook(lambda _, __, y: -y)

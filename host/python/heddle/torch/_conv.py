@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .. import _core
 from ._epilogue import by_torch, require_none, stages, with_epilogue
-from ._operator import Call, Gradients, allows_tf32, bilinear
+from ._operator import Call, Gradients, allows_tf32, bilinear, is_bare
 
 Sizes = int | Sequence[int]
 
@@ -186,8 +186,21 @@ def conv(
     activation: str | None = None,
 ) -> Tensor:
     """activation(torch.nn.functional.conv2d(...) + residual), or conv1d or conv3d by the weight."""
-    geometry = (*geometry_of(weight, stride, padding, dilation), groups)
     missing = weight.dim() - input.dim()
+    if residual is None and activation is None and missing == 0 and is_bare(input, weight, bias):
+        # A small model's layers wait for the host, so the commonest call skips what follows.
+        return _core.conv(
+            input,
+            weight,
+            bias=bias,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            groups=groups,
+            channels_last=has_channels_last(input) or has_channels_last(weight),
+            tf32=allows_tf32(input, "conv"),
+        )
+    geometry = (*geometry_of(weight, stride, padding, dilation), groups)
     if missing == 1:  # an image with no batch
         y = conv(input[None], weight, bias, stride, padding, dilation, groups)[0]
         return by_torch(y, residual, activation)

@@ -13,6 +13,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from .._core import Error
 from ._layers import Conv1d, Conv2d, Conv3d, Layer, Model, convert
+from ._operator import autocast
 from ._tracing import graph_of, has_hooks
 
 NORMS = {Conv1d: nn.BatchNorm1d, Conv2d: nn.BatchNorm2d, Conv3d: nn.BatchNorm3d}
@@ -25,6 +26,11 @@ ACTIVATIONS = {
     **dict.fromkeys((nn.GELU, functional.gelu, "GELUActivation"), "gelu"),
     **dict.fromkeys(("NewGELUActivation", "GELUTanh"), "gelu_tanh"),
 }
+
+
+def as_a_layers_result(term: Any) -> Any:
+    """Under autocast, `result += term` keeps the result's type."""
+    return autocast(term)[0] if isinstance(term, Tensor) and term.dim() > 0 else term
 
 
 class Rewriter:
@@ -92,6 +98,9 @@ class Rewriter:
         if folded := self.folded(layer, self.follower(node)):
             self.absorb(node)
         if (residual := self.residual(node)) is not None:
+            if node.next.target is operator.iadd and residual not in self.fused:
+                with self.graph.inserting_before(node):
+                    residual = self.graph.call_function(as_a_layers_result, (residual,))
             self.absorb(node)
         if activation := self.activation(self.follower(node)):
             self.absorb(node)

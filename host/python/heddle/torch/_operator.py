@@ -5,7 +5,7 @@ only if something may be looking: a compiler, a tracer, a mode or a subclass of 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -22,9 +22,10 @@ PLAIN = (Tensor, torch.nn.Parameter)
 
 Call = Callable[..., Tensor]
 Gradients = tuple[Tensor | None, ...]
+Way = TypeVar("Way")
 
 
-def route(tensors: Sequence[Any], operator: Call, recorded: Call, kernel: Call) -> Call:
+def route(tensors: Sequence[Any], operator: Way, recorded: Way, kernel: Way) -> Way:
     """The last of the three that will do: the dispatcher's, autograd's, or the bare kernel."""
     if tensors[0].dtype not in FLOATS:
         raise TypeError(f"heddle.torch takes floats of 16 to 64 bits, not {tensors[0].dtype}")
@@ -47,6 +48,12 @@ def route(tensors: Sequence[Any], operator: Call, recorded: Call, kernel: Call) 
             if tensor.requires_grad:
                 found = recorded
     return found if torch.is_grad_enabled() else kernel
+
+
+def is_bare(*tensors: Any) -> bool:
+    """Whether a call may go straight to its kernel, with the tensors as they are."""
+    device = "cuda" if tensors[0].is_cuda else "cpu"
+    return route(tensors, False, False, True) and not torch.is_autocast_enabled(device)
 
 
 def autocast(*tensors: Any) -> Sequence[Any]:
