@@ -187,7 +187,8 @@ def conv(
 ) -> Tensor:
     """activation(torch.nn.functional.conv2d(...) + residual), or conv1d or conv3d by the weight."""
     missing = weight.dim() - input.dim()
-    if residual is None and activation is None and missing == 0 and is_bare(input, weight, bias):
+    plain = residual is None and activation is None and missing == 0
+    if plain and not isinstance(padding, str) and is_bare(input, weight, bias):
         # A small model's layers wait for the host, so the commonest call skips what follows.
         return _core.conv(
             input,
