@@ -49,10 +49,10 @@ void expect_copies() {
   constexpr int height = Kernel::down * Kernel::height, width = Kernel::across * Kernel::width;
   test::Random random("tile queue");
   for (int trial = 0; trial < 6; ++trial) {
-    const int batch = random.between(1, 3), rows = random.between(1, height),
+    const i64 batch = random.between(1, 3), rows = random.between(1, height),
               columns = 8 * random.between(1, width / 8);
     // The matrices are interleaved, as the heads of a projection are, or all the same.
-    const int between = trial % 2 * width, pitch = batch * width;
+    const i64 between = trial % 2 * width, pitch = batch * width;
     const auto values = test::tabulate(rows * pitch, [&](i64) { return random.between(1, 999); });
     const test::DeviceArray<f16> in(values), out(std::vector<float>(batch * height * width, -1));
     const auto layout =
