@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "heddle/tuner.hpp"
+#include "profile.hpp"
 #include "replay/workload.hpp"
 #include "types/activation_name.hpp"
 #include "values.hpp"
@@ -256,9 +257,7 @@ Command read_suites(const std::vector<std::string>& files, const Settings& setti
 }
 
 Command read_logs(const std::vector<std::string>& files, const Settings& settings, bool list) {
-  const TargetName target =
-      settings.target.empty() ? default_device().info().target : parse_target(settings.target);
-  replay::Workload workload(target.target == Target::gfx942);
+  replay::Workload workload(target_of(settings).target == Target::gfx942);
   for (const std::string& file : files) {
     std::ifstream stream(file);
     workload.read(stream, file);
@@ -279,8 +278,8 @@ Command read_logs(const std::vector<std::string>& files, const Settings& setting
 
 }  // namespace
 
-CountedJob parse_line(const SuiteLine& line, const Settings& settings) {
-  CountedJob job{{.settings = settings, .origin = line.origin}};
+Job parse_line(const SuiteLine& line, const Settings& settings) {
+  Job job{.settings = settings, .origin = line.origin};
   CLI::App app;
   app.set_help_flag();
   Drafts drafts;
@@ -297,7 +296,7 @@ CountedJob parse_line(const SuiteLine& line, const Settings& settings) {
 }
 
 Command parse_command(const std::vector<std::string>& arguments) {
-  CountedJob job{{.settings = {.tune_limit = TuneOptions{}.limit}}};
+  Job job{.settings = {.tune_limit = TuneOptions{}.limit}};
   std::vector<std::string> files;
   CLI::App app("Checks and times heddle's kernels. With no command it runs a short GEMM.",
                "heddle-profiler");

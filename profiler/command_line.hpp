@@ -10,15 +10,11 @@
 
 namespace heddle::profiler {
 
-struct CountedJob : Job {
-  std::int64_t count = 1;  ///< how often a workload has it, and so its weight in the summary
-};
-
 struct Command {
   enum class Kind { help, targets, single, suite, replay, list, show };
   Kind kind = Kind::single;
   Settings settings{};
-  std::vector<CountedJob> jobs{};
+  std::vector<Job> jobs{};
   std::string text{};                 ///< the help, or the suite that --list prints
   std::vector<std::string> inputs{};  ///< the suites or logs
   ShowRequest show{};
@@ -30,6 +26,6 @@ struct Command {
 /// The arguments are without the program's name. Raises an Error for a bad one; for a bad line of a
 /// suite it names the file and line.
 Command parse_command(const std::vector<std::string>& arguments);
-CountedJob parse_line(const SuiteLine& line, const Settings& settings);
+Job parse_line(const SuiteLine& line, const Settings& settings);
 
 }  // namespace heddle::profiler

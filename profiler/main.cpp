@@ -55,7 +55,7 @@ class EmitFolders {
 /// A replay goes on without the problems that cannot be planned, so they leave the command.
 Profiles plan_all(Command& command, KernelSets& kernel_sets) {
   Profiles profiles;
-  for (const CountedJob& job : std::exchange(command.jobs, {})) {
+  for (const Job& job : std::exchange(command.jobs, {})) {
     try {
       profiles.push_back(job.einsum ? profile_einsum(job, *job.einsum, kernel_sets)
                          : job.conv ? profile_conv(job, *job.conv, kernel_sets)
@@ -95,7 +95,7 @@ Status run_jobs(Command& command) {
   Progress ran("ran");
   for (std::size_t index = 0; index < profiles.size() && !device_is_lost; ++index) {
     const Profile& profile = *profiles[index];
-    const CountedJob& job = command.jobs[index];
+    const Job& job = profile.job();
     if (profiles.size() > 1) ran.show(index, profiles.size());
     try {
       if (job.settings.compile_only) {

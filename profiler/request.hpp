@@ -100,6 +100,7 @@ struct Job {
   // One of these may stand in place of the GEMM.
   std::optional<EinsumRequest> einsum{};
   std::optional<ConvRequest> conv{};
+  std::int64_t count = 1;  ///< how often a workload has it, and so its weight in the summary
 };
 
 }  // namespace heddle::profiler

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "heddle/arch/error.hpp"
+#include "system/files.hpp"
 
 namespace heddle::profiler {
 namespace {
@@ -54,8 +54,7 @@ void read_lines(std::istream& stream, const std::string& name, const LineVisitor
       last = next;
     }
   }
-  if (!stream.eof())
-    throw Error(fmt::format("cannot read {}: {}", name, std::generic_category().message(errno)));
+  if (!stream.eof()) fail_to("read " + name, errno);
   visit(number, trimmed(line));
 }
 

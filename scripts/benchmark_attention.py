@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from benchmarks.comparison import more_copies
 from benchmarks.timing import device_for_timing, median_times_us
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -46,7 +47,7 @@ def theirs(backend: Any, qkv: Any) -> Any:
 def measure(library: ctypes.CDLL, heads: int, length: int) -> dict[str, Any]:
     shape = (3, 1, heads, length, HEAD_SIZE)
     first = torch.randn(shape, device="cuda", dtype=torch.float16)
-    count = min(2 * torch.cuda.get_device_properties().L2_cache_size // first.nbytes, 63)
+    count = min(more_copies(first.device, first.nbytes), 63)
     copies = [first, *(torch.randn_like(first) for _ in range(count))]
     expected = theirs(SDPBackend.EFFICIENT_ATTENTION, first.float())
     error = float((ours(library, first) - expected).abs().max())

@@ -31,10 +31,10 @@ def joined(values: Iterable[int]) -> str:
     return ",".join(map(str, values))
 
 
-def extent(draw: random.Random, most: int, grain: int = 1) -> int:
+def extent(draw: random.Random, most: int) -> int:
     """Most extents are round, as most real ones are."""
     value = most ** draw.random()
-    grain = max(grain, min(draw.choice([1, 8, 8, 64, 64]), 2 ** int(math.log2(value))))
+    grain = min(draw.choice([1, 8, 8, 64, 64]), 1 << int(math.log2(value)))
     return max(round(value / grain), 1) * grain
 
 

@@ -6,9 +6,9 @@
 
 namespace heddle::planner {
 
-/// The planner's choice, then the rest from the cheapest on.
 std::vector<std::string> choices_near(const PlacedConv& conv, const PlanOptions& options,
                                       const DeviceInfo& device);
+/// The planner's choice, then the rest from the cheapest on.
 std::vector<Candidate> candidates_of(const PlacedConv& conv, const PlanOptions& options,
                                      const DeviceInfo& device);
 /// Adds the launches of the cheapest way, or of the one that the options name, and returns its

@@ -155,10 +155,9 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
       continue;
     const std::optional<TinyLayout> layout = best_layout(g, atom, device);
     if (!layout) continue;
-    if (offers.breadth == Breadth::staples && !kernel_ration().allows(source_of(g, *layout)))
-      continue;
     const TinyEstimate cost = estimate(*layout, e.matrices(), device);
-    if (cost.total_us < to_beat_us)
+    if (cost.total_us < to_beat_us &&
+        (offers.breadth == Breadth::all || kernel_ration().allows(source_of(g, *layout))))
       offers.methods.push_back(std::make_unique<TinyMethod>(layout->config, cost));
   }
 }

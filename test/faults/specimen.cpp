@@ -10,7 +10,7 @@
 namespace heddle::test {
 namespace {
 
-profiler::CountedJob job_of(const Specimen& specimen) {
+profiler::Job job_of(const Specimen& specimen) {
   std::istringstream line(specimen.command);
   return profiler::parse_command({std::istream_iterator<std::string>(line), {}}).jobs.at(0);
 }

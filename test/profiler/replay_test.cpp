@@ -251,9 +251,8 @@ TEST(Replay, MergesRepeatsAcrossToolsAndListsThemAsASuite) {
             "gemm --m 128 --n 1 --k 128 --dtype f16 --layout nn\n");
   folder.write("suite", list);
   for (const auto& [name, file] : {std::pair("replay", "log"), {"suite", "suite"}}) {
-    EXPECT_THAT(
-        parse_command({name, folder.path_of(file)}).jobs,
-        ElementsAre(testing::Field(&CountedJob::count, 3), testing::Field(&CountedJob::count, 1)));
+    EXPECT_THAT(parse_command({name, folder.path_of(file)}).jobs,
+                ElementsAre(testing::Field(&Job::count, 3), testing::Field(&Job::count, 1)));
   }
 }
 
