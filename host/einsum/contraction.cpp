@@ -1,8 +1,9 @@
 #include "einsum/contraction.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
+#include <map>
+#include <tuple>
 
 #include "heddle/kernel/gemm_config.hpp"
 #include "types/extents.hpp"
@@ -31,7 +32,7 @@ Labels joined(Labels first, const Labels& second) {
 struct Mapping {
   std::array<bool, 3> copied{};
   Labels m{}, n{}, k{};
-  double us = std::numeric_limits<double>::infinity();
+  double overhead_us = 0;  ///< what it costs beyond the estimate of its GEMM
 };
 
 class Contraction {
@@ -67,16 +68,14 @@ class Contraction {
     if (mapping.copied[2]) steps_.copy(used[2], given_[2]);
   }
 
-  /// Its time is infinite if there is none.
-  Mapping cheapest() const {
-    Mapping best;
+  std::vector<Mapping> mappings() const {
+    std::vector<Mapping> found;
     for (int copies = 0; copies < 8; ++copies) {
       Mapping mapping{{(copies & 1) != 0, (copies & 2) != 0, (copies & 4) != 0}};
       if ((!mapping.copied[0] && given_[0].placed.type != type_) ||
           (!mapping.copied[1] && given_[1].placed.type != type_) ||
           (!mapping.copied[2] && given_[2].placed.type != product_))
         continue;
-      if (least_us(mapping) >= best.us) continue;
       mapping.k = runs_of(summed_, mapping, 0, 1).front();
       if (mapping.k.size() < summed_.size()) continue;
       for (const Labels& m : runs_of(rows_, mapping, 2, 0)) {
@@ -86,12 +85,25 @@ class Contraction {
             return !term || spans(m, *term) || spans(n, *term);
           };
           if (!fits(finish_.scale) || !fits(finish_.bias)) continue;
-          mapping.us = cost_us(mapping);
-          if (mapping.us < best.us) best = mapping;
+          const Three tensors = tensors_of(mapping);
+          // One launch has three batch dimensions. With all tensors copied there is just one.
+          if (batch_runs(mapping, tensors).size() > 3) continue;
+          mapping.overhead_us = overhead_us(mapping, problem_of(mapping, tensors));
+          found.push_back(mapping);
         }
       }
     }
-    return best;
+    return found;
+  }
+
+  GemmProblem problem_of(const Mapping& mapping) const {
+    return problem_of(mapping, tensors_of(mapping));
+  }
+
+  /// No mapping's GEMM is quicker.
+  double least_gemm_us() const {
+    return 1.5 +
+           (bytes_of(0) + bytes_of(1) + bytes_of(2)) / (1.5 * copied_bytes_per_us(steps_.device()));
   }
 
  private:
@@ -217,22 +229,8 @@ class Contraction {
            size_of(tensor == 2 ? product_ : type_);
   }
 
-  /// The copies and a GEMM at its best. It spares planning GEMMs that cannot win.
-  double least_us(const Mapping& mapping) const {
-    double us = 1.5;
-    for (int i = 0; i < 3; ++i) {
-      us += bytes_of(i) / (1.5 * copied_bytes_per_us(steps_.device()));
-      if (mapping.copied.at(i)) us += copy_us(2 * bytes_of(i), steps_.device());
-    }
-    return us;
-  }
-
-  double cost_us(const Mapping& mapping) const {
-    const Three tensors = tensors_of(mapping);
-    // One launch has three batch dimensions. With all tensors copied there is just one.
-    if (batch_runs(mapping, tensors).size() > 3) return std::numeric_limits<double>::infinity();
-    const GemmProblem problem = problem_of(mapping, tensors);
-    double us = estimate_us(problem, steps_.device());
+  double overhead_us(const Mapping& mapping, const GemmProblem& problem) const {
+    double us = 0;
     const double bytes_per_us = copied_bytes_per_us(steps_.device());
     for (int i = 0; i < 3; ++i) {
       const Tensor& tensor = *heddle::tensors_of(problem)[i];
@@ -268,17 +266,61 @@ class Contraction {
   Labels columns_ = without(without(given_[2].labels(), given_[0].labels()), rows_);
 };
 
+/// Of GEMMs with the same options. A copy often has its tensor's layout, so one comes up
+/// repeatedly.
+class GemmEstimates {
+ public:
+  explicit GemmEstimates(const DeviceInfo& device) : device_(device) {}
+
+  double us_of(const GemmProblem& problem) {
+    const auto [entry, is_new] =
+        known_.try_emplace({key_of(problem.a), key_of(problem.b), key_of(problem.c)});
+    if (is_new) entry->second = estimate_us(problem, device_);
+    return entry->second;
+  }
+
+ private:
+  using Numbers = decltype(Tensor::extents);
+  using Key = std::tuple<const void*, DataType, Numbers, Numbers>;
+  static Key key_of(const Tensor& tensor) {
+    return {tensor.data, tensor.type, tensor.extents, tensor.strides};
+  }
+
+  const DeviceInfo& device_;
+  std::map<std::array<Key, 3>, double> known_;
+};
+
 }  // namespace
 
 void contract(Steps& steps, const Labelled& a, const Labelled& b, const Labelled& out,
               DataType type, const Finish& finish) {
   // The planner has more kernels for one way round than for the other.
   Contraction given(steps, {a, b, out}, type, finish), exchanged(steps, {b, a, out}, type, finish);
-  const Mapping first = given.cheapest(), second = exchanged.cheapest();
-  if (std::isinf(first.us))
+  struct Way {
+    Contraction* contraction;
+    Mapping mapping;
+  };
+  std::vector<Way> ways;
+  for (Contraction* contraction : {&given, &exchanged}) {
+    for (Mapping& mapping : contraction->mappings())
+      ways.push_back({contraction, std::move(mapping)});
+  }
+  if (ways.empty())
     throw Error(
         "a scale or a bias cannot follow a label that both operands of the last product have");
-  second.us < first.us ? exchanged.lower(second) : given.lower(first);
+
+  // To estimate a GEMM is to plan it, which is slow. In this order the search can end early.
+  std::ranges::stable_sort(ways, {}, [](const Way& way) { return way.mapping.overhead_us; });
+  GemmEstimates estimates(steps.device());
+  const Way* best = &ways.front();
+  double best_us = std::numeric_limits<double>::infinity();
+  for (const Way& way : ways) {
+    const auto& [contraction, mapping] = way;
+    if (mapping.overhead_us + contraction->least_gemm_us() >= best_us) break;
+    const double us = mapping.overhead_us + estimates.us_of(contraction->problem_of(mapping));
+    if (us < best_us) best = &way, best_us = us;
+  }
+  best->contraction->lower(best->mapping);
 }
 
 }  // namespace heddle::planner
