@@ -28,25 +28,22 @@ class Placement {
  public:
   Placement(const ConvProblem& problem, LaunchList& list)
       : problem_(problem), options_(gemm_options(problem.options)), list_(list) {
-    const auto tensors = slots_of(problem);
-    ConvShape& shape = conv_.shape = ConvShape{problem.pass, 0, problem.options.groups};
-    for (const ConvAxis& axis : axes_of(problem.x, problem.options))
-      shape.axes[shape.rank++] = axis;
+    ConvProblem plain = problem;
+    plain.options.interleaved = false;
     for (const Slot slot : {Slot::a, Slot::b, Slot::c}) {
-      const Tensor* tensor = tensors[slot];
-      const bool is_x = tensor == &problem.x, is_w = tensor == &problem.w;
-      place(*tensor, slot, is_w,
-            is_x   ? conv_.x
-            : is_w ? conv_.w
-                   : conv_.y,
-            is_x   ? shape.x
-            : is_w ? shape.w
-                   : shape.y);
+      Tensor* tensor = conv_slots(plain)[slot];
+      *tensor = place(*tensor, slot,
+                      tensor == &plain.x   ? conv_.x
+                      : tensor == &plain.w ? conv_.w
+                                           : conv_.y);
     }
+    conv_.shape = grouped_shape(plain);
     conv_.residual_layout = conv_.layout(conv_.output());
-    if (options_.residual.present())
-      place(broadcast_to(options_.residual, *tensors[Slot::c]), Slot::residual, conv_.of_weights(),
-            conv_.residual, conv_.residual_layout);
+    if (options_.residual.present()) {
+      const Tensor residual = broadcast_to(options_.residual, *slots_of(problem)[Slot::c]);
+      conv_.residual_layout = group_of(place(residual, Slot::residual, conv_.residual),
+                                       conv_.of_weights(), conv_.shape.groups);
+    }
     conv_.options = &options_;
     if (problem.pass != ConvPass::backward_data) skip_unread_pixels();
     // The epilogue's tensors follow the channels of the output.
@@ -62,14 +59,10 @@ class Placement {
   const std::vector<Copy>& after() const { return after_; }
 
  private:
-  void place(Tensor tensor, Slot slot, bool is_filter, Placed& placed, ConvTensor& layout) {
+  /// Returns the tensor as the kernels see it.
+  Tensor place(const Tensor& tensor, Slot slot, Placed& placed) {
     placed = {{slot}, tensor.type, alignment_of(tensor.data)};
-    if (problem_.options.interleaved) tensor = deinterleaved(tensor, placed);
-    std::copy_n(tensor.extents.begin(), tensor.rank, &layout.extents[0]);
-    std::copy_n(tensor.strides.begin(), tensor.rank, &layout.strides[0]);
-    const int grouped = is_filter ? 0 : 1;
-    layout.extents[grouped] /= problem_.options.groups;
-    layout.group_stride = layout.extents[grouped] * layout.strides[grouped];
+    return problem_.options.interleaved ? deinterleaved(tensor, placed) : tensor;
   }
 
   Tensor deinterleaved(const Tensor& tensor, Placed& placed) {

@@ -7,7 +7,6 @@
 
 #include "conv/plans.hpp"
 #include "heddle/kernel/gemm_config.hpp"
-#include "heddle/op/conv_setup.hpp"
 #include "planner/problem_check.hpp"
 #include "types/extents.hpp"
 
@@ -114,6 +113,25 @@ Tensor packed(DataType type, std::span<const i64> extents, bool channels_last) {
     if (d != 1) result.strides.at(d) = std::exchange(stride, stride * std::max<i64>(extents[d], 1));
   }
   return result;
+}
+
+ConvTensor group_of(const Tensor& tensor, bool is_filter, int groups) {
+  ConvTensor group;
+  std::copy_n(tensor.extents.begin(), tensor.rank, &group.extents[0]);
+  std::copy_n(tensor.strides.begin(), tensor.rank, &group.strides[0]);
+  const int grouped = is_filter ? 0 : 1;
+  group.extents[grouped] /= groups;
+  group.group_stride = group.extents[grouped] * group.strides[grouped];
+  return group;
+}
+
+ConvShape grouped_shape(const ConvProblem& problem) {
+  ConvShape shape{problem.pass, 0, problem.options.groups};
+  for (const ConvAxis& axis : axes_of(problem.x, problem.options)) shape.axes[shape.rank++] = axis;
+  shape.x = group_of(problem.x, /*is_filter=*/false, shape.groups);
+  shape.w = group_of(problem.w, /*is_filter=*/true, shape.groups);
+  shape.y = group_of(problem.y, /*is_filter=*/false, shape.groups);
+  return shape;
 }
 
 GemmOptions gemm_options(const ConvOptions& options) {

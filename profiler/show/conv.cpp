@@ -100,15 +100,6 @@ void add_panels(const ConvShape& shape, const ConvPiece& piece, const std::strin
   panels.push_back(of_weights ? filters : pixels);
 }
 
-ConvTensor first_group(const Tensor& tensor, int grouped, int groups) {
-  ConvTensor group;
-  for (int d = 0; d < tensor.rank; ++d) {
-    group.extents[d] = tensor.extents.at(d) / (d == grouped ? groups : 1);
-    group.strides[d] = tensor.strides.at(d);
-  }
-  return group;
-}
-
 }  // namespace
 
 Picture draw(const ShownConv& request) {
@@ -116,12 +107,7 @@ Picture draw(const ShownConv& request) {
   planner::check_shapes(problem);
   if (problem.options.interleaved)
     throw Error(request.conv.layout + " is copied to nhwc first, so show that layout");
-  ConvShape shape{problem.pass, 0, problem.options.groups};
-  for (const ConvAxis& axis : planner::axes_of(problem.x, problem.options))
-    shape.axes[shape.rank++] = axis;
-  shape.x = first_group(problem.x, 1, shape.groups);
-  shape.w = first_group(problem.w, 0, shape.groups);
-  shape.y = first_group(problem.y, 1, shape.groups);
+  const ConvShape shape = planner::grouped_shape(problem);
 
   std::vector<ConvPiece> phases;
   if (!shape.for_each_piece([&](const ConvPiece& piece) { phases.push_back(piece); }))
