@@ -42,11 +42,12 @@ class ConvProfile final : public Profile {
     if (!device_info().target.emulated && !launches().empty()) {
       const auto tensors = planner::slots_of(trial.problem());
       const DataType input = shape_.options.tf32 ? DataType::tf32 : tensors[Slot::a]->type;
-      const double floor_us = tuner::h100_floor_us(input, flops(), bytes());
-      stopwatch.emplace(device, tensors, bytes(), floor_us, tuner::random_pattern);
+      const tuner::Limits limits = tuner::h100_limits(input);
+      stopwatch.emplace(device, tensors, bytes(), limits.floor_us(flops(), bytes()),
+                        tuner::random_pattern);
       if (correct)
         result.timing = time({tuner::contender_for(plan, device)}, *stopwatch,
-                             {std::string(name_of(input)), flops(), bytes()}, input);
+                             {std::string(name_of(input)), flops(), bytes()}, limits);
     }
     for (std::size_t index = 0; sweep_ && index < sweep_->size(); ++index) {
       result.sweep.push_back(sweep_->attempt(

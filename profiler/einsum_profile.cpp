@@ -54,9 +54,9 @@ class EinsumProfile final : public Profile {
   void time_plan(const Plan& plan, const EinsumProblem& problem, Device& device,
                  Result& result) const {
     const DataType input = problem.operands[0].type;
-    const double floor_us = tuner::h100_floor_us(input, flops(), bytes_);
-    const tuner::Stopwatch stopwatch(device, planner::slots_of(problem), bytes_, floor_us,
-                                     tuner::random_pattern);
+    const tuner::Limits limits = tuner::h100_limits(input);
+    const tuner::Stopwatch stopwatch(device, planner::slots_of(problem), bytes_,
+                                     limits.floor_us(flops(), bytes_), tuner::random_pattern);
     std::vector<tuner::Contender> contenders{tuner::contender_for(plan, device)};
     if (job().settings.baseline && permutes_ && problem.out.type == input) {
       result.baseline = "a copy of the same bytes";
@@ -67,7 +67,7 @@ class EinsumProfile final : public Profile {
       result.baseline = "none: scripts/benchmark_einsum.py times PyTorch";
     }
     result.timing =
-        time(contenders, stopwatch, {std::string(name_of(input)), flops(), bytes_}, input);
+        time(contenders, stopwatch, {std::string(name_of(input)), flops(), bytes_}, limits);
   }
 
   std::string text_;

@@ -103,8 +103,7 @@ class GemmProfile final : public Profile {
     const GemmRequest& request = job().gemm;
     const Work work{request.dtype + (request.sparse ? " 2:4" : ""), trial.products().flops(),
                     trial.products().bytes()};
-    result.timing = time(contenders, stopwatch, work,
-                         shape_.options.tf32 ? DataType::tf32 : shape_.a.type, request.sparse);
+    result.timing = time(contenders, stopwatch, work, tuner::h100_limits(shape_));
   }
 
   GemmProblem shape_;

@@ -71,19 +71,15 @@ tuner::KernelSet& Profile::adopt(std::vector<LaunchRecord> launches, double byte
 }
 
 Timing Profile::time(const std::vector<tuner::Contender>& contenders,
-                     const tuner::Stopwatch& stopwatch, const Work& work, DataType multiplied,
-                     bool sparse) const {
+                     const tuner::Stopwatch& stopwatch, const Work& work,
+                     const tuner::Limits& h100_limits) const {
   constexpr double budget_us_each = 100'000;
   const std::vector<double> times_us =
       stopwatch.median_us(contenders, budget_us_each * static_cast<double>(contenders.size()));
   Timing timing{times_us[0], work, stopwatch.cache_is_cold()};
   if (device_info_.target.target == Target::sm_90a) {
-    const auto floor_us = [&](double flops, double bytes) {
-      return tuner::h100_floor_us(multiplied, sparse ? flops / 2 : flops, bytes);
-    };
-    timing.floor_us = floor_us(work.flops, work.bytes);
-    const double launch_us = floor_us(0, 0);
-    timing.limits = {1e6 / (floor_us(1e12, 0) - launch_us), 1e6 / (floor_us(0, 1e12) - launch_us)};
+    timing.limits = h100_limits;
+    timing.floor_us = h100_limits.floor_us(work.flops, work.bytes);
   }
   if (times_us.size() > 1) timing.baseline_us = times_us[1];
   return timing;

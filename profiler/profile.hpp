@@ -45,7 +45,7 @@ class Profile {
                           KernelSets& kernel_sets);
   /// Of heddle, in turns with the baseline if there is a second contender.
   Timing time(const std::vector<tuner::Contender>& contenders, const tuner::Stopwatch& stopwatch,
-              const Work& work, DataType multiplied, bool sparse = false) const;
+              const Work& work, const tuner::Limits& h100_limits) const;
   /// What is known before anything runs.
   virtual Result planned_result() const = 0;
 

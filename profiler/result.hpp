@@ -7,6 +7,7 @@
 
 #include "heddle/tuner.hpp"
 #include "reference/trial.hpp"
+#include "tuner/limits.hpp"
 
 namespace heddle::profiler {
 
@@ -17,19 +18,13 @@ struct Work {
   double bytes = 0;
 };
 
-/// The rates that a chip sustains.
-struct Limits {
-  double tflop_s;
-  double tb_s;
-};
-
 struct Timing {
   double time_us;
   Work work;
   bool cache_is_cold;
   std::optional<double> floor_us{};  ///< where the chip's limits are known
   std::optional<double> baseline_us{};
-  std::optional<Limits> limits{};  ///< with the floor
+  std::optional<tuner::Limits> limits{};  ///< with the floor
 
   std::optional<double> share_of_floor() const {
     return floor_us ? std::optional(*floor_us / time_us) : std::nullopt;

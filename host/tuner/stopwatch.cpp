@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "tuner/limits.hpp"
+
 namespace heddle::tuner {
 namespace {
 
@@ -40,23 +42,6 @@ double median(std::vector<double> values) {
 }
 
 }  // namespace
-
-double h100_floor_us(DataType input, double flops, double bytes) {
-  constexpr double bytes_per_us = 3.0e6;
-  constexpr double launch_us = 1.5;
-  const double flops_per_us = input == DataType::tf32  ? 400e6
-                              : input == DataType::f32 ? 133e6
-                              : input == DataType::f64 ? 60e6
-                              : bits_in(input) <= 8    ? 1600e6
-                                                       : 800e6;
-  return std::max(flops / flops_per_us, bytes / bytes_per_us) + launch_us;
-}
-
-double h100_floor_us(const reference::Products& products) {
-  const auto& [a, b, c, options] = products.problem();
-  return h100_floor_us(options.tf32 ? DataType::tf32 : a.type,
-                       products.flops() / (options.a_metadata.present() ? 2 : 1), products.bytes());
-}
 
 Contender contender_for(const Plan& plan, Device& device) {
   const auto workspace = plan.workspace_bytes() == 0

@@ -11,11 +11,6 @@
 
 namespace heddle::tuner {
 
-/// The least time that an H100 needs, by its sustained arithmetic and bandwidth.
-double h100_floor_us(const reference::Products& products);
-
-double h100_floor_us(DataType input, double flops, double bytes);
-
 /// One way to run a problem.
 struct Contender {
   std::function<void(const GemmPointers&, Stream)> run;

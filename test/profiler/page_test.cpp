@@ -17,10 +17,11 @@ using testing::HasSubstr;
 using testing::Not;
 
 Result timed(double time_us, std::optional<double> baseline_us, Work work = {"f16", 4e8, 2e6}) {
-  return {.problem = "gemm",
-          .target = parse_target("sm_90a"),
-          .verdict = reference::Verdict{},
-          .timing = Timing{time_us, std::move(work), true, 1.0, baseline_us, Limits{800, 3}}};
+  return {
+      .problem = "gemm",
+      .target = parse_target("sm_90a"),
+      .verdict = reference::Verdict{},
+      .timing = Timing{time_us, std::move(work), true, 1.0, baseline_us, tuner::Limits{800, 3}}};
 }
 
 std::vector<double> numbers_after(const std::string& page, const std::string& prefix) {

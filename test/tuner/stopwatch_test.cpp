@@ -55,8 +55,8 @@ class ScriptedDevice final : public Device {
   DeviceInfo info_ = real_.info();
 };
 
-GemmProblem cube(std::int64_t side, DataType type = f16) {
-  const Tensor square(nullptr, type, {side, side});
+GemmProblem cube(std::int64_t side) {
+  const Tensor square(nullptr, f16, {side, side});
   return {square, square, square};
 }
 
@@ -109,18 +109,6 @@ TEST(Stopwatch, AlternatesInEqualSlicesAndTakesMedians) {
   EXPECT_GE(turns, 20);
   EXPECT_NEAR(spent_us[0] / spent_us[1], 1, 0.2);
   EXPECT_NEAR(device.now_us, 100'000, 20'000);
-}
-
-TEST(Floor, IsTheSlowerOfArithmeticAndMemory) {
-  EXPECT_NEAR(h100_floor_us({cube(4096), {}}), 171.8 + 1.5, 0.01);
-  EXPECT_NEAR(h100_floor_us({cube(4096, f32), {}}), 1033.38 + 1.5, 0.01);
-
-  // The weights of an empty group are not read: 2 x 3 MB of b, and 0.015 MB of a and c.
-  const GemmProblem grouped{Tensor(nullptr, f16, {3, 1500}),
-                            Tensor(nullptr, f16, {3, 1500, 1000}),
-                            Tensor(nullptr, f16, {3, 1000}),
-                            {.grouping = Grouping::m}};
-  EXPECT_NEAR(h100_floor_us({grouped, std::vector{1, 0, 2}}), 2.005 + 1.5, 1e-9);
 }
 
 }  // namespace
