@@ -45,6 +45,10 @@ def geometry(problem: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def torch_geometry(problem: argparse.Namespace) -> dict[str, Any]:
+    return geometry(problem) | {"transposed": False, "output_padding": [0]}
+
+
 def by_heddle(problem: argparse.Namespace, x: Any, w: Any, y: Any) -> Any:
     if problem.direction == "dgrad":
         return heddle.conv_backward_data(y, w, x.shape, **geometry(problem))
@@ -54,7 +58,7 @@ def by_heddle(problem: argparse.Namespace, x: Any, w: Any, y: Any) -> Any:
 
 
 def by_torch(problem: argparse.Namespace, x: Any, w: Any, y: Any) -> Any:
-    rest = geometry(problem) | {"transposed": False, "output_padding": [0]}
+    rest = torch_geometry(problem)
     if problem.direction == "fwd":
         return torch.convolution(x, w, None, **rest)
     output = OUTPUTS[problem.direction]
@@ -70,7 +74,8 @@ def measure(problem: argparse.Namespace, device: Any, _options: object) -> dict[
         return values.movedim(-1, 1) if last else values
 
     x, w = random(problem.input), random(problem.filter)
-    shapes = [problem.input, problem.filter, list(heddle.conv(x, w, **geometry(problem)).shape)]
+    y = torch.convolution(x.to("meta"), w.to("meta"), None, **torch_geometry(problem))
+    shapes = [problem.input, problem.filter, list(y.shape)]
     copies = [[x, w, random(shapes[2])]]
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = False

@@ -140,9 +140,9 @@ Decision decide(const ConvProblem& problem, const PlanOptions& options, const De
   Decision decision{empty_choice, {}};
   if (is_empty(problem)) return decision;
   const Placement placement(problem, decision.list);
-  for (const Copy& copy : placement.before()) lower(copy, device, decision.list);
+  for (const Copy& copy : placement.before()) lower(copy, device.processors, decision.list);
   decision.choice = lower(placement.conv(), options, device, decision.list);
-  for (const Copy& copy : placement.after()) lower(copy, device, decision.list);
+  for (const Copy& copy : placement.after()) lower(copy, device.processors, decision.list);
   return decision;
 }
 

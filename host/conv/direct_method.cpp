@@ -7,8 +7,9 @@
 
 #include "conv/direct_layout.hpp"
 #include "planner/epilogue_lowering.hpp"
+#include "planner/kernel_ration.hpp"
 #include "planner/kernel_text.hpp"
-#include "planner/tiled_method.hpp"
+#include "planner/partial_sums.hpp"
 
 namespace heddle::planner {
 namespace {
@@ -23,6 +24,12 @@ std::string text_of(const DirectForm& form) {
                      planner::text_of(form.number), form.groups, form.filters, form.channels,
                      form.channel_steps, axis(form.z), axis(form.y), axis(form.x),
                      form.blocks_per_processor);
+}
+
+/// Forms are rationed, since they hold the sizes of a filter and of a group.
+KernelRation& form_ration() {
+  static auto& ration = *new KernelRation(1024);
+  return ration;
 }
 
 class DirectMethod : public Method {
@@ -45,6 +52,7 @@ class DirectMethod : public Method {
   }
 
   void lower(const NormalGemm& g, LaunchList& list) const override {
+    form_ration().count(text_of(layout_.form));
     const Piece& piece = direct_->piece;
     const WindowedTensor& second = layout_.of_weights() ? piece.pixels : piece.filters;
     LaunchDraft<DirectArguments> draft;
@@ -232,6 +240,8 @@ void offer_direct(const PlacedConv& conv, const Piece& piece, const DeviceInfo& 
         form.y.places * form.x.places * form.weights() > most_products)
       return;
     form.blocks_per_processor = on_amd ? 4 : std::min(512 / round_up(registers, 8), 8);
+    if (offers.breadth == Breadth::staples && !form_ration().allows([&] { return text_of(form); }))
+      return;
     for (const int lanes : lane_counts({direct.get(), form})) {
       for (const int waves : {1, 4}) {
         const DirectLayout layout{direct.get(), form, lanes, waves};

@@ -105,11 +105,11 @@ class Routed {
 
   void lower(const Method& first, const PlanOptions& options, const DeviceInfo& device,
              LaunchList& list) const {
-    for (const Copy& copy : before_) planner::lower(copy, device, list);
+    for (const Copy& copy : before_) planner::lower(copy, device.processors, list);
     first.lower(gemms_.front(), list);
     for (std::size_t i = 1; i < gemms_.size(); ++i)
       methods(i, options, device, Breadth::staples).front()->lower(gemms_[i], list);
-    for (const Copy& copy : after_) planner::lower(copy, device, list);
+    for (const Copy& copy : after_) planner::lower(copy, device.processors, list);
   }
 
  private:
@@ -120,8 +120,7 @@ class Routed {
     const bool as_given = !route_.copies_patches && !route_.copies_pixels &&
                           !route_.batches_images && route_.tap_columns == channels_ &&
                           route_.joined_groups == 1;
-    if ((as_given || g.k == 0) && !options.tile &&
-        (sought.empty() || sought.starts_with("direct")) &&
+    if ((as_given || g.k == 0) && !options.tile && offers.wants("direct") &&
         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops))
       offer_direct(conv_, pieces_[piece], device, offers);
     std::ranges::stable_sort(offers.methods, {}, &Method::estimate_us);

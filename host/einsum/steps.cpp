@@ -45,7 +45,7 @@ void Steps::copy(const Labelled& from, const Labelled& to, double scale) {
   Copy step{from.placed, to.placed, {}, scale};
   for (const Label label : to.labels())
     step.axes.push_back({extent(label), {from.stride(label), to.stride(label)}});
-  name_step(lower(step, device_, decision_.list));
+  name_step(lower(step, device_.processors, decision_.list));
 }
 
 Labelled Steps::ones(DataType type, const Labels& labels) {
@@ -58,7 +58,7 @@ Labelled Steps::ones(DataType type, const Labels& labels) {
   for (int width = bits_in(type); width < 64; width *= 2) bits |= bits << width;
   // The source has no positions, so every element is the filler.
   lower({tensor.placed, tensor.placed, {{extent(labels), {1, 1}}, {1, {0, 0}, 0}}, 1, bits},
-        device_, decision_.list);
+        device_.processors, decision_.list);
   return tensor;
 }
 

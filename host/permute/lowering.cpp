@@ -58,7 +58,7 @@ double estimate_us(const Copy& copy, const DeviceInfo& device) {
   return copy_us(read + written, device);
 }
 
-std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) {
+std::string lower(const Copy& copy, int processors, LaunchList& list) {
   CopyShape shape{{size_of(copy.from.type), size_of(copy.to.type)},
                   {copy.from.alignment, copy.to.alignment}};
   for (const CopyShape::Axis& axis : copy.axes) {
@@ -72,7 +72,7 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
   if (keeps_bits) widen_elements(shape);
   const int longest = 16 / std::max(shape.bytes[0], shape.bytes[1]);
   PermuteSetup setup(shape, longest);
-  if (setup.possible() && 2 * setup.launch_shape(device.processors).blocks <= device.processors) {
+  if (setup.possible() && 2 * setup.launch_shape(processors).blocks <= processors) {
     if (const PermuteSetup brief(shape, longest, false, true); brief.possible()) setup = brief;
   }
   if (!setup.possible()) throw Error("the tensor is too large to permute: the limit is 2^31 tiles");
@@ -93,7 +93,7 @@ std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list) 
           fmt::format("heddle_permute_{}_bytes", form.from_bytes), "permute", "Permute",
           fmt::format("PermuteForm{{{}, {}, {}, {}, {}, {}}}, {}", form.from_bytes, form.to_bytes,
                       form.load, form.store, form.rows, form.brief, convert)),
-      setup.launch_shape(device.processors)));
+      setup.launch_shape(processors)));
 
   std::string tile;
   for (int d = 0; d < arguments.reading.rank; ++d)

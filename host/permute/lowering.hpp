@@ -30,7 +30,7 @@ double copy_us(double bytes, const DeviceInfo& device);
 double estimate_us(const Copy& copy, const DeviceInfo& device);
 
 /// Adds no launch for an empty one. Returns a name for the plan.
-std::string lower(const Copy& copy, const DeviceInfo& device, LaunchList& list);
+std::string lower(const Copy& copy, int processors, LaunchList& list);
 
 /// Raises unless the type can be copied and converted.
 void check_copyable(DataType type);

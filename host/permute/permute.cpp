@@ -43,7 +43,7 @@ planner::Decision decide(const PermuteProblem& problem, const DeviceInfo& device
   for (int d = 0; d < to.rank; ++d)
     copy.axes.push_back({to.extents.at(d), {from.strides.at(d), to.strides.at(d)}});
   planner::Decision decision;
-  decision.choice = lower(copy, device, decision.list);
+  decision.choice = lower(copy, device.processors, decision.list);
   return decision;
 }
 
@@ -110,7 +110,7 @@ planner::Decision decide(const Tensor& source, ImageLayout from_layout, const Te
         placed->alignment = power_of_two_in(placed->address.offset, placed->alignment);
       }
     }
-    lower(copy, device, decision.list);
+    lower(copy, device.processors, decision.list);
   }
   // The input's own padding has come along, and may have held anything.
   if (const i64 given = channels.value_or(0), used = given % to.extents[4];
@@ -121,7 +121,7 @@ planner::Decision decide(const Tensor& source, ImageLayout from_layout, const Te
     zeros.to.alignment = power_of_two_in(zeros.to.address.offset, zeros.to.alignment);
     zeros.axes = {{to.extents[4] - used, {0, to.strides[4]}, 0}};
     for (const int d : {0, 2, 3}) zeros.axes.push_back({to.extents.at(d), {0, to.strides.at(d)}});
-    lower(zeros, device, decision.list);
+    lower(zeros, device.processors, decision.list);
   }
   return decision;
 }

@@ -69,6 +69,16 @@ constexpr Kernel crowded_staples[] = {
     {{256, 64, 64}, 1, none, given},
     {{128, 128, 64}, 1, cluster, given}};
 
+// mma and FMA cannot narrow a tile, and f32 and f64 pay for each empty column.
+constexpr Kernel narrow_staples[] = {
+    {{128, 96, 64}, 0, none},
+    {{128, 96, 64}, 0, workspace},
+    {{128, 32, 64}, 0, none},
+    {{128, 128, 64}, 0, none, exchanged},
+    {{128, 128, 64}, 0, workspace, given},
+    {{32, 64, 64}, 2, none, both},
+    {{32, 64, 64}, 0, workspace, exchanged}};
+
 // wgmma behind the predicated copy has room for only two stages of the deeper tile.
 constexpr Kernel copying_staples[] = {
     {{256, 128, 32}, 1, none, exchanged},
@@ -126,7 +136,7 @@ constexpr TileShape deep_tiles[] = {
     {128, 64, 256},  {128, 32, 128},  {128, 32, 256},  {128, 16, 128},  {64, 32, 256},
     {64, 16, 256},   {64, 8, 256},    {256, 64, 128}};
 constexpr TileShape other_tiles[] = {{128, 256, 32}, {64, 128, 64}, {128, 32, 64}, {256, 256, 32},
-                                     {256, 128, 32}, {32, 32, 64},  {32, 64, 64}};
+                                     {256, 128, 32}, {32, 32, 64},  {32, 64, 64},  {128, 96, 64}};
 
 constexpr int most_blocks = 4;
 
@@ -176,9 +186,7 @@ GemmGeometry geometry_of(const Kernel& kernel, const MenuRequest& request) {
   }
 }
 
-}  // namespace
-
-std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
+std::vector<GemmGeometry> make_menu(const MenuRequest& request) {
   std::vector<GemmGeometry> menu;
   const Coding coding = request.format.coding.kind;
   const bool one_sided = coding == Coding::sparse || coding == Coding::group_scales;
@@ -204,9 +212,10 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
     if (request.base.loader == LoaderKind::tma &&
         ((operands.promotes() && !operands.splits_a()) || operands.sum() == Number::f64))
       add(crowded_staples);
-    if (request.base.loader == LoaderKind::tma && !request.format.windowed &&
-        request.depth * bits_in(request.format.b) <= 64 * 8)
+    if (request.base.loader == LoaderKind::tma && !request.format.windowed && request.shallow)
       add(shallow_staples);
+    if (request.base.atom != AtomKind::wgmma && bits_in(operands.multiplied()) >= 32)
+      add(narrow_staples);
     if (request.format.windowed && !operands.promotes())
       on_hopper_path(request.base) ? add(window_staples) : add(gathering_staples);
     if (request.base.atom == AtomKind::wgmma && !on_hopper_path(request.base) && operands.plain())
@@ -222,9 +231,24 @@ std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
   if (request.base.atom == AtomKind::mfma && request.base.mfma_side == 16) {
     MenuRequest wide = request;
     wide.base.mfma_side = 32;
-    std::ranges::copy(config_menu(wide), std::back_inserter(menu));
+    std::ranges::copy(make_menu(wide), std::back_inserter(menu));
   }
   return menu;
+}
+
+}  // namespace
+
+std::vector<GemmGeometry> config_menu(const MenuRequest& request) {
+  if (request.breadth != Breadth::staples || request.tile || !request.sought.empty())
+    return make_menu(request);
+  // Making the staples would be up to half of the time of planning, and they suit any extents.
+  using Menu = std::pair<MenuRequest, std::vector<GemmGeometry>>;
+  constexpr std::size_t most_kept = 256;
+  thread_local std::vector<Menu> kept;
+  const auto found = std::ranges::find(kept, request, &Menu::first);
+  if (found != kept.end()) return found->second;
+  if (kept.size() == most_kept) kept.clear();
+  return kept.emplace_back(request, make_menu(request)).second;
 }
 
 }  // namespace heddle::planner

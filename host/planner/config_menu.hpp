@@ -16,8 +16,10 @@ struct MenuRequest {
   bool exchanged = false;
   Breadth breadth = Breadth::staples;
   std::optional<TileShape> tile;
-  i64 depth = 0;
+  bool shallow = false;     ///< K has at most 64 bytes
   std::string_view sought;  ///< as in Offers
+
+  bool operator==(const MenuRequest&) const = default;
 };
 
 /// One config for each kernel. Some may have flaws.

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/partial_sums.hpp"
+
 namespace heddle::planner {
 namespace {
 
@@ -111,8 +113,14 @@ class Model {
     }
     const bool by_thread = config_.atom == AtomKind::dlops;
     const int waves = config_.waves.count();
-    const double reads =
-        waves * (kernel_.wave_tile().m * a_bytes_ + kernel_.wave_tile().n * b_bytes_) / 128;
+    // Reading f64 across K meets bank conflicts.
+    const auto conflicts = [&](bool k_major) {
+      return kernel_.sum() == Number::f64 && !k_major ? 2 : 1;
+    };
+    const double reads = waves *
+                         (kernel_.wave_tile().m * a_bytes_ * conflicts(kernel_.format.a_k_major) +
+                          kernel_.wave_tile().n * b_bytes_ * conflicts(kernel_.format.b_k_major)) /
+                         128;
     const double stalls = 1 + (kernel_.sum() == Number::f64 ? 3.2 : 2.4) / (waves * together_);
     return stalls * tile_.m * tile_.n * depth / (by_thread ? 141 : 2048) +
            reads * (by_thread ? 1.97 : 0.48) + 60;
@@ -193,7 +201,8 @@ class Model {
   }
   double store_cycles() const {
     const bool three_teams_on_short_rows = config_.waves.m > 8 && n_ < config_.tile.n;
-    return stored_bytes() / 22 * (traffic_.output_row_major ? 1 : 1.9) *
+    return stored_bytes() / 22 *
+           (traffic_.output_row_major || kernel_.sum() == Number::f64 ? 1 : 1.9) *
            (three_teams_on_short_rows ? 1.3 : 1) *
            (kernel_.splits_in_workspace() ? 1
             : traffic_.c_scattered        ? 17
@@ -201,22 +210,40 @@ class Model {
             : config_.align.c > 0         ? 1.3
                                           : 1);
   }
+  /// Every value in the registers passes through it, also those outside the problem.
+  double epilogue_cycles() const {
+    if (config_.split > 1) return 0;
+    const bool staged = traffic_.epilogue.staged && kernel_.holds_output();
+    const double rows = config_.atom == AtomKind::wgmma && kernel_.specialised()
+                            ? std::ceil(rows_ / 64) * 64
+                            : tile_.m;
+    // A lone wave cannot hide its instructions' latency.
+    return rows * config_.tile.n / 128 * (1 + 4 / (config_.waves.count() * together_)) *
+           (cycles_of(traffic_.epilogue) + 20 * added_matrices(traffic_.epilogue) -
+            (staged ? 15 : 0));
+  }
   double cluster_sum_cycles() const {
     if (!kernel_.splits_in_cluster()) return 0;
     const int splits = choice_.setup.splits();
-    return 590 + 100 * splits + tile_.m * config_.tile.n / 5.3 +
-           rows_ * std::min<double>(tile_.n, n_) / 2.65 / splits;
+    return 590 + 100 * splits +
+           bytes_of(kernel_.sum()) / 4.0 *
+               (tile_.m * config_.tile.n / 5.3 +
+                rows_ * std::min<double>(tile_.n, n_) / 2.65 / splits);
   }
 
   // ---- The launch
 
   double processor_cycles() const {
-    const double step = overlapped(overlapped(multiply_cycles() + copy_cycles(), load_cycles(), 4),
-                                   latency_cycles(), 4);
+    const double work = overlapped(multiply_cycles() + copy_cycles(), load_cycles(), 4);
+    // The blocks of a last round that is not full hide less of each other's latency.
+    const double last = each_ - (rounds_ - 1) * config_.blocks_per_processor;
+    const double step = ((each_ - last) * overlapped(work, latency_cycles(), 4) +
+                         last * overlapped(work, latency_cycles() * together_ / last, 4)) /
+                        each_;
     const bool stalls =
         config_.atom == AtomKind::wgmma && exposed_cycles() > 0 && !kernel_.overlaps_epilogue();
-    const double between =
-        (kernel_.specialised() ? 190 : 1500) / together_ + (stalls ? 1.14 : 0.73) * store_cycles();
+    const double between = (kernel_.specialised() ? 190 : 1500) / together_ +
+                           (stalls ? 1.14 : 0.73) * store_cycles() + epilogue_cycles();
     const double busy =
         each_ * steps_ * step + (each_ - 1) * between + (rounds_ - 1) * cluster_sum_cycles();
     const double crowding = 1 + 0.076 * std::pow(std::min(blocks_ / processors_, 1.0), 2);
@@ -245,7 +272,7 @@ class Model {
     const double shortness = kernel_.unpacks_a() ? 0.47 + 24.0 / a_bytes_ : 1;
     return traffic_.a_bytes * (across_ > 1 ? 1.13 : 1) * shortness +
            traffic_.b_bytes * (down_ > groups + 1 ? 1.13 : 1) +
-           traffic_.c_bytes * (1 - 1 / rounds_);
+           traffic_.c_bytes * (1 - 1 / rounds_ + added_matrices(traffic_.epilogue));
   }
 
   double pre_pass_latency_us() const {
@@ -289,11 +316,11 @@ class Model {
         std::min<double>(blocks_, processors_ * config_.blocks_per_processor);
     double us = std::hypot(together_ * store_cycles() / cycles_per_us,
                            last_blocks * stored_bytes() / rate(4.27)) +
-                std::sqrt(together_) * cluster_sum_cycles() / cycles_per_us;
+                (std::sqrt(together_) * cluster_sum_cycles() + epilogue_cycles()) / cycles_per_us;
     if (kernel_.splits_in_workspace()) {
-      const Partials partials{choice_.setup.extents, choice_.setup.splits(),
-                              traffic_.output_row_major, kernel_.sum()};
-      us += 0.93 + 0.007 * partials.splits + static_cast<double>(partials.bytes()) / rate(4.65);
+      us += reduction_us(
+          {choice_.setup.extents, choice_.setup.splits(), traffic_.output_row_major, kernel_.sum()},
+          processors_);
     }
     // The sums of a split take a sector each.
     if (traffic_.c_scattered && choice_.setup.splits() > 1)
@@ -328,6 +355,16 @@ class Model {
 
 double overlapped(double first, double second, double sharpness) {
   return std::pow(std::pow(first, sharpness) + std::pow(second, sharpness), 1 / sharpness);
+}
+
+int added_matrices(const EpilogueForm& e) { return int{e.adds_output} + int{e.residual.present}; }
+
+double cycles_of(const EpilogueForm& e) {
+  // A special function takes a wave eight cycles.
+  constexpr double of_activation[] = {0, 1, 2, 14, 18, 17};
+  return of_activation[static_cast<int>(e.activation)] +
+         3 * (int{e.column_scale.present} + int{e.column_bias.present}) + int{e.row_scale.present} +
+         int{e.row_bias.present};
 }
 
 Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic,

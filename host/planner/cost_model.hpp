@@ -20,6 +20,11 @@ struct Estimate {
 /// The time of work that overlaps. The higher the sharpness, the nearer it is to the longer.
 double overlapped(double first, double second, double sharpness);
 
+/// How many matrices like the output it reads.
+int added_matrices(const EpilogueForm& epilogue);
+/// The cycles that a wave spends on one value of each lane, but for reading matrices.
+double cycles_of(const EpilogueForm& epilogue);
+
 Estimate estimate(const TiledChoice& choice, const TiledTraffic& traffic, const DeviceInfo& device);
 std::string to_string(const Estimate& estimate);
 

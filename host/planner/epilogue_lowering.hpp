@@ -1,6 +1,8 @@
 // The epilogue of a GEMM as a kernel's form and arguments.
 #pragma once
 
+#include <algorithm>
+
 #include "planner/launch_list.hpp"
 #include "planner/normal_form.hpp"
 
@@ -22,6 +24,24 @@ inline EpilogueForm epilogue_form(const NormalGemm& g) {
           .activation = g.options->activation,
           .residual = term(g.residual),
           .exchanged = g.exchanged && !g.options->functor.empty()};
+}
+
+/// The length of the vectors that a kernel may store the output in: 16 bytes, 8 or one element.
+inline int store_length(const NormalGemm& g) {
+  const bool ragged = g.options->grouping == Grouping::m && g.c.unit() == UnitStride::row;
+  const int length = g.c.operand(g.extents()).store_length();
+  return !ragged && length >= std::min(std::max(per_16_bytes(g.c.number) / 2, 4),
+                                       per_16_bytes(g.c.number))
+             ? length
+             : 1;
+}
+
+/// Whether the tiled kernel can read the residual, or else the output, as a `Staged` term.
+inline bool can_stage(const NormalGemm& g) {
+  const Matrix& term = g.residual.present ? g.residual : g.c;
+  return (g.residual.present || g.options->beta != 0) && term.number == g.c.number &&
+         bytes_of(term.number) > 1 && term.unit() == g.c.unit() && store_length(g) > 1 &&
+         term.operand(g.extents()).vector_length() == per_16_bytes(term.number);
 }
 
 /// `field` is a member of the draft's arguments.
@@ -47,6 +67,15 @@ void set_output(LaunchDraft<Arguments>& draft, const NormalGemm& g) {
   set_matrix(draft, epilogue.column_bias, g.column_bias);
   set_matrix(draft, epilogue.row_bias, g.row_bias);
   set_matrix(draft, epilogue.residual, g.residual);
+}
+
+/// A kernel with no window takes the plain arguments alone.
+template <class Plain>
+Launch finish(LaunchDraft<WithWindows<Plain>>& draft, const NormalGemm& g, bool windowed,
+              KernelSource source, const LaunchShape& shape) {
+  draft.arguments.windows = {g.a.window,        g.b.window,      g.c.window,
+                             g.residual.window, g.a_side.window, g.b_side.window};
+  return draft.finish(std::move(source), shape, windowed ? sizeof(draft.arguments) : sizeof(Plain));
 }
 
 }  // namespace heddle::planner

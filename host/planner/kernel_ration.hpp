@@ -1,10 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <set>
 #include <string>
-
-#include "heddle/device.hpp"
 
 namespace heddle::planner {
 
@@ -14,13 +13,14 @@ class KernelRation {
  public:
   explicit KernelRation(std::size_t limit) : limit_(limit) {}
 
-  bool allows(const KernelSource& source) {
+  /// `text()` tells the kernel from the others. It is called only once the ration is spent.
+  bool allows(const std::function<std::string()>& text) {
     const std::scoped_lock lock(mutex_);
-    return texts_.size() < limit_ || texts_.contains(source.text);
+    return texts_.size() < limit_ || texts_.contains(text());
   }
-  void count(const KernelSource& source) {
+  void count(const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    if (texts_.size() < limit_) texts_.insert(source.text);
+    if (texts_.size() < limit_) texts_.insert(text);
   }
 
  private:

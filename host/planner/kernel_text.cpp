@@ -55,11 +55,12 @@ std::string text_of(const EpilogueForm& form) {
   return fmt::format(
       "EpilogueForm{{.scaled = {}, .column_scale = {}, .row_scale = {},\n"
       "                 .adds_output = {}, .column_bias = {}, .row_bias = {},\n"
-      "                 .activation = Activation::{}, .residual = {}, .exchanged = {}}}",
+      "                 .activation = Activation::{}, .residual = {}, .exchanged = {},\n"
+      "                 .staged = {}}}",
       form.scaled, text_of(form.column_scale), text_of(form.row_scale), form.adds_output,
       text_of(form.column_bias), text_of(form.row_bias),
       lookup(form.activation, {"none", "relu", "relu6", "gelu", "gelu_tanh", "silu"}),
-      text_of(form.residual), form.exchanged);
+      text_of(form.residual), form.exchanged, form.staged);
 }
 
 std::string text_of(const Config& c) {

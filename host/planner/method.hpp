@@ -34,6 +34,9 @@ struct Offers {
   Methods methods{};
   /// Why a method that the options asked for was not offered.
   const char* refusal = nullptr;
+
+  /// Whether the plan that is sought, if any, may be of the family whose names start so.
+  bool wants(std::string_view family) const { return sought.empty() || sought.starts_with(family); }
 };
 
 }  // namespace heddle::planner

@@ -252,6 +252,16 @@ double elements_under(const Window& window) {
   return elements;
 }
 
+double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
+  const double elements =
+      matrix.windowed() ? elements_under(matrix.window)
+                        : static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns);
+  double bytes = elements * bits_in(matrix.number) / 8;
+  for (std::size_t i = 0; i < matrix.batch_strides.size(); ++i)
+    bytes *= matrix.batch_strides[i] == 0 ? 1 : static_cast<double>(extents.batch[i]);
+  return bytes;
+}
+
 UnitStride Matrix::unit() const {
   if (windowed()) {
     const UnitStride found = unit_of(window_form, window);

@@ -84,6 +84,8 @@ static_assert(most_tiles * 64 <= max_extent);
 
 /// Of one group: those of the tensor that its places and taps can reach.
 double elements_under(const Window& window);
+/// Of the whole batch, with repeated matrices counted once.
+double distinct_bytes(const Matrix& matrix, const GemmExtents& extents);
 
 /// Broadcasts, joins batch dimensions where strides allow, and folds a batch that shares an operand
 /// into the other's rows. There is one piece, unless the problem is empty or exceeds one launch.

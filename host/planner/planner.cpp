@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planner/problem_check.hpp"
+#include "planner/thin_method.hpp"
 #include "planner/tiled_offers.hpp"
 #include "planner/tiny_method.hpp"
 #include "tuner/tuning_file.hpp"
@@ -41,7 +42,8 @@ Methods methods_for(const NormalGemm& piece, const PlanOptions& options, const D
   }
   Offers offers{.breadth = breadth, .sought = sought};
   offer_tiled(piece, options, device, offers);
-  if (sought.empty() || sought.starts_with("tiny")) offer_tiny(piece, options, device, offers);
+  if (offers.wants("tiny")) offer_tiny(piece, options, device, offers);
+  if (offers.wants("thin")) offer_thin(piece, options, device, offers);
   if (offers.methods.empty() && sought.empty()) {
     const std::string tile = options.tile ? fmt::format(" and tile {}x{}x{}", options.tile->m,
                                                         options.tile->n, options.tile->k)

@@ -56,7 +56,8 @@ bool is_useful(const NormalGemm& g, const Preparation& how) {
          (!how.repacks_b || gains_by_copy(g, g.b, false));
 }
 
-void prepare(NormalGemm& g, const Preparation& how, WorkspaceCursor& workspace, LaunchList& list) {
+void prepare(NormalGemm& g, const Preparation& how, int processors, WorkspaceCursor& workspace,
+             LaunchList& list) {
   if (g.b.number == Number::u4)
     return lower_row_sums(g, how.repacks_a, how.repacks_b, how.target, workspace, list);
   if (splits_into_terms(g, how)) return lower_terms(g, how.repacks_a, workspace, list);
@@ -64,7 +65,7 @@ void prepare(NormalGemm& g, const Preparation& how, WorkspaceCursor& workspace, 
   std::vector<Matrix*> unaligned;
   if (how.repacks_a) unaligned.push_back(&g.a);
   if (how.repacks_b) unaligned.push_back(&g.b);
-  lower_repack(unaligned, g.extents(), workspace, list);
+  lower_repack(unaligned, g.extents(), processors, workspace, list);
 }
 
 }  // namespace heddle::planner

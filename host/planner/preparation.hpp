@@ -20,7 +20,8 @@ NormalGemm oriented(const NormalGemm& piece, const Preparation& how);
 /// Whether the pre-passes can run on that, and can help.
 bool is_useful(const NormalGemm& g, const Preparation& how);
 /// Adds them, and leaves the GEMM that the kernel sees.
-void prepare(NormalGemm& g, const Preparation& how, WorkspaceCursor& workspace, LaunchList& list);
+void prepare(NormalGemm& g, const Preparation& how, int processors, WorkspaceCursor& workspace,
+             LaunchList& list);
 
 /// A group may start anywhere, so vectors along the grouped dimension are not aligned.
 bool cut_by_groups(const Matrix& matrix, Grouping grouping, bool is_a);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "permute/lowering.hpp"
 #include "planner/kernel_text.hpp"
 
 namespace heddle::planner {
@@ -30,28 +31,25 @@ Number of_same_size(Number number) {
                       : Number::f64;
 }
 
-/// Whether it must lie along K, and its rows are neighbours in aligned fours.
-bool transposes(const Matrix& matrix, const GemmExtents& extents) {
+/// Whether it must lie along K, and is stored the other way.
+bool transposes(const Matrix& matrix) {
   Matrix stored = matrix;
   stored.only_by_rows = false;
-  return bytes_of(matrix.number) != 2 && !matrix.windowed() &&
-         matrix.unit() == UnitStride::neither && stored.unit() == UnitStride::row &&
-         stored.operand(extents).vector_length() >= 4;
+  return !matrix.windowed() && matrix.unit() == UnitStride::neither &&
+         stored.unit() == UnitStride::row;
 }
 
-/// Binds a job to the matrix, which then names its copy. The job counts the rows in bands.
-template <class Arguments>
-void assign(LaunchDraft<Arguments>& draft, RepackJob& job, Matrix& matrix,
-            const GemmExtents& extents, const Address& to, int band = 1) {
+/// Binds a job to the matrix, which then names its copy.
+void assign(LaunchDraft<RepackArguments>& draft, RepackJob& job, Matrix& matrix,
+            const GemmExtents& extents, const Address& to) {
   const Matrix lines = lines_of(matrix);
   const GemmExtents copied = distinct(matrix, extents);
-  const i64 bands = ceil_div(lines.rows, band),
-            per_row = pitch_of(lines) * bytes_of(lines.number) / 16;
+  const i64 per_row = pitch_of(lines) * bytes_of(lines.number) / 16;
   job = {.from = lines.strides(),
          .columns = static_cast<int>(lines.columns),
-         .vectors = static_cast<int>(copied.matrices() * bands * per_row),
+         .vectors = static_cast<int>(copied.matrices() * lines.rows * per_row),
          .vectors_per_row = Divisor(static_cast<int>(per_row)),
-         .rows = Divisor(static_cast<int>(bands)),
+         .rows = Divisor(static_cast<int>(lines.rows)),
          .batches = copied.batches()};
   draft.bind(job.from.data, lines.address);
   draft.bind(job.to, to);
@@ -59,17 +57,25 @@ void assign(LaunchDraft<Arguments>& draft, RepackJob& job, Matrix& matrix,
   matrix.address = to;
 }
 
-Launch transposition(Matrix& matrix, const GemmExtents& extents, WorkspaceCursor& workspace) {
-  using Arguments = TransposeArguments;
-  LaunchDraft<Arguments> draft;
-  draft.arguments.rows = static_cast<int>(matrix.rows);
-  assign(draft, draft.arguments.job, matrix, extents,
-         workspace.take(repacked_bytes(matrix, extents)), Arguments::band);
-  const int blocks =
-      ceil_div(draft.arguments.job.vectors, Arguments::threads / (Arguments::band / 4));
-  return draft.finish(instantiate("heddle_transpose", "transpose", "Transpose",
-                                  text_of(of_same_size(matrix.number))),
-                      {.blocks = blocks, .threads = Arguments::threads, .starts_early = true});
+/// The same by permutes: one of the rows' whole vectors, and one that fills up the last.
+void transpose(Matrix& matrix, const GemmExtents& extents, const Address& to, int processors,
+               LaunchList& list) {
+  const Matrix from = std::exchange(matrix, repacked(matrix, extents));
+  matrix.address = to;
+  const auto permute = [&](i64 first, i64 columns) {
+    const i64 bytes = first * bytes_of(from.number), skipped = bytes * from.column_stride;
+    Copy copy{{{from.address.slot, from.address.offset + skipped}, from.number, from.alignment},
+              {{to.slot, to.offset + bytes}, from.number},
+              {{from.rows, {from.row_stride, matrix.row_stride}},
+               {columns, {from.column_stride, 1}, std::min(columns, from.columns - first)}}};
+    for (std::size_t i = 0; i < from.batch_strides.size(); ++i)
+      copy.axes.push_back(
+          {distinct(from, extents).batch[i], {from.batch_strides[i], matrix.batch_strides[i]}});
+    lower(copy, processors, list);
+  };
+  const i64 whole = from.columns - from.columns % per_16_bytes(from.number);
+  permute(0, whole);
+  permute(whole, matrix.columns - whole);
 }
 
 /// Gathers jobs into launches: two matrices with strides share one, and a window has its own.
@@ -169,14 +175,15 @@ bool can_repack(const Matrix& matrix, const GemmExtents& extents) {
   return vectors > 0 && vectors <= max_extent;
 }
 
-void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents,
+void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents, int processors,
                   WorkspaceCursor& workspace, LaunchList& list) {
   Repacks repacks("none", extents, list);
   for (Matrix* matrix : matrices) {
-    if (transposes(*matrix, extents)) {
-      list.launches.push_back(transposition(*matrix, extents, workspace));
+    const Address to = workspace.take(repacked_bytes(*matrix, extents));
+    if (transposes(*matrix)) {
+      transpose(*matrix, extents, to, processors, list);
     } else {
-      repacks.add(*matrix, workspace.take(repacked_bytes(*matrix, extents)));
+      repacks.add(*matrix, to);
     }
   }
   repacks.finish();

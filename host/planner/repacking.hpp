@@ -17,7 +17,7 @@ bool can_repack(const Matrix& matrix, const GemmExtents& extents);
 GemmExtents distinct(const Matrix& matrix, GemmExtents extents);
 
 /// Adds the launch, and turns the matrices into their copies.
-void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents,
+void lower_repack(const std::vector<Matrix*>& matrices, const GemmExtents& extents, int processors,
                   WorkspaceCursor& workspace, LaunchList& list);
 /// The same for b, or both operands, whose copies are their terms.
 void lower_terms(NormalGemm& g, bool of_both, WorkspaceCursor& workspace, LaunchList& list);

@@ -29,6 +29,7 @@ struct TiledTraffic {
   bool c_scattered = false;  ///< no two elements under its window are neighbours
   double a_padding = 0;      ///< the share of each tap that is past its channels
   double b_padding = 0;
+  EpilogueForm epilogue{};  ///< `staged` if the kernel has the registers
 };
 
 }  // namespace heddle::planner

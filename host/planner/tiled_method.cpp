@@ -4,33 +4,13 @@
 
 #include "planner/epilogue_lowering.hpp"
 #include "planner/kernel_text.hpp"
+#include "planner/partial_sums.hpp"
 
 namespace heddle::planner {
 namespace {
 
-Matrix matrix_of(const Partials& partials, const Address& address) {
-  const GemmExtents& e = partials.extents;
-  const i64 matrix = partials.matrix_stride();
-  return {.present = true,
-          .address = address,
-          .rows = e.m,
-          .columns = e.n,
-          .row_stride = partials.row_major ? partials.line_stride() : 1,
-          .column_stride = partials.row_major ? 1 : partials.line_stride(),
-          .batch_strides = {matrix, e.batch[0] * matrix, e.batch[1] * e.batch[0] * matrix}};
-}
-
 MatrixForm form_of(const Matrix& operand, const Matrix& side) {
   return {operand.number, operand.unit(), operand.window_form, side.window_form};
-}
-
-/// A kernel with no window takes the plain arguments alone.
-template <class Plain>
-Launch finish(LaunchDraft<WithWindows<Plain>>& draft, const NormalGemm& g, bool windowed,
-              KernelSource source, const LaunchShape& shape) {
-  draft.arguments.windows = {g.a.window,        g.b.window,      g.c.window,
-                             g.residual.window, g.a_side.window, g.b_side.window};
-  return draft.finish(std::move(source), shape, windowed ? sizeof(draft.arguments) : sizeof(Plain));
 }
 
 /// The cluster, the columns and the number of splits are arguments: one kernel serves them all.
@@ -52,28 +32,6 @@ KernelSource source_of(const GemmGeometry& geometry, const NormalGemm& g, Matrix
 }
 
 }  // namespace
-
-Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
-  LaunchDraft<WithWindows<StridedReductionArguments>> draft;
-  draft.arguments.launch = partials.launch(nullptr, store_length(g) > 1);
-  draft.bind(draft.arguments.launch.partials, address);
-  set_output(draft, g);
-  return finish(draft, g, has_windows({}, {}, g.c.form(), epilogue_form(g)),
-                instantiate("heddle_gemm_reduction", "strided_reduction", "StridedReduction",
-                            fmt::format("{}, {},\n    {}", text_of(partials.sum),
-                                        text_of(g.c.form()), text_of(epilogue_form(g))),
-                            g.options->functor),
-                shape_of(draft.arguments.launch));
-}
-
-int store_length(const NormalGemm& g) {
-  const bool ragged = g.options->grouping == Grouping::m && g.c.unit() == UnitStride::row;
-  const int length = g.c.operand(g.extents()).store_length();
-  return !ragged && length >= std::min(std::max(per_16_bytes(g.c.number) / 2, 4),
-                                       per_16_bytes(g.c.number))
-             ? length
-             : 1;
-}
 
 std::string TiledMethod::name() const {
   const GemmGeometry& geometry = choice_.setup.geometry;
@@ -101,7 +59,7 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   NormalGemm g = oriented(piece, choice_.preparation);
   const GemmSetup setup{choice_.setup.geometry, g.extents()};
   WorkspaceCursor workspace(list);
-  prepare(g, choice_.preparation, workspace, list);
+  prepare(g, choice_.preparation, processors_, workspace, list);
 
   LaunchDraft<WithWindows<StridedGemmArguments>> draft;
   StridedGemmArguments& arguments = draft.arguments;
@@ -128,7 +86,9 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   };
   if (!partial) {
     set_output(draft, g);
-    return multiply(g.c.form(), epilogue_form(g), g.options->functor);
+    EpilogueForm epilogue = epilogue_form(g);
+    epilogue.staged = can_stage(g) && setup.geometry.holds_output();
+    return multiply(g.c.form(), epilogue, g.options->functor);
   }
   const Partials partials{setup.extents, setup.splits(), g.c.unit() != UnitStride::row,
                           setup.geometry.sum()};

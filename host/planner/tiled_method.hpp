@@ -6,12 +6,6 @@
 
 namespace heddle::planner {
 
-/// The length of the vectors that a kernel may store the output in: 16 bytes, 8 or one element.
-int store_length(const NormalGemm& g);
-
-/// The launch that adds up partial sums at `address`, and finishes them into the output.
-Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address);
-
 class TiledMethod : public Method {
  public:
   TiledMethod(const TiledChoice& choice, const Estimate& estimate, int processors)

@@ -3,22 +3,13 @@
 #include <algorithm>
 
 #include "planner/config_menu.hpp"
+#include "planner/epilogue_lowering.hpp"
 #include "planner/flaw_words.hpp"
 #include "planner/kernel_uses.hpp"
 #include "planner/tiled_method.hpp"
 
 namespace heddle::planner {
 namespace {
-
-double distinct_bytes(const Matrix& matrix, const GemmExtents& extents) {
-  const double elements =
-      matrix.windowed() ? elements_under(matrix.window)
-                        : static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns);
-  double bytes = elements * bits_in(matrix.number) / 8;
-  for (std::size_t i = 0; i < matrix.batch_strides.size(); ++i)
-    bytes *= matrix.batch_strides[i] == 0 ? 1 : static_cast<double>(extents.batch[i]);
-  return bytes;
-}
 
 double padding_of(const Matrix& matrix) {
   return matrix.windowed() ? 1 - 1.0 * matrix.window.channels / matrix.window.tap_columns.value()
@@ -35,13 +26,13 @@ i64 row_bytes(const StridedOperand& operand) { return operand.bytes_in(operand.s
 /// The problem as the kernel sees it after one preparation.
 class Prepared {
  public:
-  Prepared(NormalGemm g, const Preparation& how)
+  Prepared(NormalGemm g, const Preparation& how, int processors)
       : how_(how), gemm_(std::move(g)), extents_(gemm_.extents()) {
     const double a_bytes = distinct_bytes(gemm_.a, extents_),
                  b_bytes = distinct_bytes(gemm_.b, extents_);
     LaunchList passes;
     WorkspaceCursor workspace(passes);
-    prepare(gemm_, how, workspace, passes);
+    prepare(gemm_, how, processors, workspace, passes);
     operands_ = gemm_.operands();
     traffic_ = {.a_bytes = distinct_bytes(gemm_.a, extents_),
                 .b_bytes = distinct_bytes(gemm_.b, extents_),
@@ -58,7 +49,9 @@ class Prepared {
                 .b_scattered = scattered(gemm_.b),
                 .c_scattered = gemm_.c.windowed() && gemm_.c.unit() == UnitStride::neither,
                 .a_padding = padding_of(gemm_.a),
-                .b_padding = padding_of(gemm_.b)};
+                .b_padding = padding_of(gemm_.b),
+                .epilogue = epilogue_form(gemm_)};
+    traffic_.epilogue.staged = can_stage(gemm_);
     const bool only_sums = gemm_.coding == Coding::zero_points && !how.repacks_b;
     traffic_.pre_pass_bytes = only_sums ? a_bytes + b_bytes
                                         : how.repacks_a * (a_bytes + traffic_.a_bytes) +
@@ -67,9 +60,9 @@ class Prepared {
 
   void offer(const PlanOptions& options, const DeviceInfo& device, Offers& offers) const {
     for (const Config& base : bases()) {
-      for (const GemmGeometry& geometry :
-           config_menu({base, gemm_.format(), how_.target, how_.exchanged, offers.breadth,
-                        options.tile, extents_.k, offers.sought})) {
+      for (const GemmGeometry& geometry : config_menu(
+               {base, gemm_.format(), how_.target, how_.exchanged, offers.breadth, options.tile,
+                extents_.k * bits_in(gemm_.b.number) <= 64 * 8, offers.sought})) {
         const GemmSetup kernel{geometry, extents_};
         const char* refusal = words_for(flaw_of(geometry));
         if (refusal == nullptr) refusal = kernel.why_unreadable(operands_);
@@ -151,7 +144,8 @@ void offer_tiled(const NormalGemm& piece, const PlanOptions& options, const Devi
         if (!offers.sought.empty() && offers.sought.find(name_of(how)) == std::string_view::npos)
           continue;
         NormalGemm g = oriented(piece, how);
-        if (is_useful(g, how)) Prepared(std::move(g), how).offer(options, device, offers);
+        if (is_useful(g, how))
+          Prepared(std::move(g), how, device.processors).offer(options, device, offers);
       }
     }
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/cost_model.hpp"
+
 namespace heddle::planner {
 namespace {
 
@@ -27,7 +29,7 @@ TileShape atom_of(const TinyLayout& layout, Target target) {
   return {atom.m * config.patch.m, atom.n * config.patch.n, atom.k};
 }
 
-Effort patch_effort(const TinyLayout& layout, Target target) {
+Effort patch_effort(const TinyLayout& layout, const EpilogueForm& epilogue, Target target) {
   const TileShape atom = atom_of(layout, target);
   const bool by_thread = layout.config.atom == AtomKind::dlops;
   const double lanes = by_thread ? 1 : describe(target).wave_size;
@@ -41,7 +43,8 @@ Effort patch_effort(const TinyLayout& layout, Target target) {
     const double conversions = by_thread && bytes == 2 ? run : run * bytes == 2 ? 0.5 : 0;
     effort.access(depth * rows / lanes / run, run * bytes / 2, conversions);
   }
-  effort.access(atom.m * atom.n / lanes, 4, 1);
+  effort.access(atom.m * atom.n / lanes, 4,
+                1 + cycles_of(epilogue) + 35 * added_matrices(epilogue));
   return effort;
 }
 
@@ -60,7 +63,8 @@ Grid patch_shape(const TinyLayout& layout, Target target) {
   return {atom.m, atom.n};
 }
 
-TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& device) {
+TinyEstimate estimate(const TinyLayout& layout, i64 products, const EpilogueForm& epilogue,
+                      const DeviceInfo& device) {
   constexpr double cycles_per_us = 1700, bytes_per_us = 3.15e6 / 132;
   const TinyConfig& config = layout.config;
   const Target target = device.target.target;
@@ -69,9 +73,9 @@ TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& 
   const int teams = config.atom == AtomKind::dlops ? config.threads : config.threads / wave;
   const int rounds = ceil_div(patches, teams);
 
-  const Effort patch = patch_effort(layout, target);
+  const Effort patch = patch_effort(layout, epilogue, target);
   Effort thread{60 + rounds * patch.instructions, rounds * patch.turns};
-  double bytes = 0;
+  double bytes = added_matrices(epilogue) * traffic_of(layout.c);
   for (const StackShape& s : {layout.a, layout.b, layout.c}) {
     const double passes = 1.0 * s.height(config.products) * s.size() / s.vector / config.threads;
     thread.access(passes, s.vector * bytes_of(s.form.number),

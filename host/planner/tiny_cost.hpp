@@ -17,7 +17,8 @@ struct TinyEstimate {
 /// The sums that one thread or one wave computes at a time.
 Grid patch_shape(const TinyLayout& layout, Target target);
 
-TinyEstimate estimate(const TinyLayout& layout, i64 products, const DeviceInfo& device);
+TinyEstimate estimate(const TinyLayout& layout, i64 products, const EpilogueForm& epilogue,
+                      const DeviceInfo& device);
 std::string to_string(const TinyEstimate& estimate);
 
 }  // namespace heddle::planner

@@ -74,7 +74,7 @@ class TinyMethod : public Method {
     set_matrix(draft, arguments.b, g.b);
     set_output(draft, g);
     KernelSource source = source_of(g, layout);
-    kernel_ration().count(source);
+    kernel_ration().count(source.text);
     list.launches.push_back(
         draft.finish(std::move(source), {.blocks = ceil_div(arguments.products, config_.products),
                                          .threads = config_.threads,
@@ -117,7 +117,8 @@ std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom,
       if (m * n > largest || m * n * g.k > most_unrolled) break;
       const TinyLayout layout = fill_block(g, atom, {m, n}, target);
       if (layout.shared_bytes > std::min(describe(target).shared_bytes(), 96 * 1024)) continue;
-      const double time_us = estimate(layout, g.extents().matrices(), device).total_us;
+      const double time_us =
+          estimate(layout, g.extents().matrices(), epilogue_form(g), device).total_us;
       if (best && best_us <= time_us) continue;
       best = layout;
       best_us = time_us;
@@ -155,9 +156,10 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
       continue;
     const std::optional<TinyLayout> layout = best_layout(g, atom, device);
     if (!layout) continue;
-    const TinyEstimate cost = estimate(*layout, e.matrices(), device);
+    const TinyEstimate cost = estimate(*layout, e.matrices(), epilogue_form(g), device);
     if (cost.total_us < to_beat_us &&
-        (offers.breadth == Breadth::all || kernel_ration().allows(source_of(g, *layout))))
+        (offers.breadth == Breadth::all ||
+         kernel_ration().allows([&] { return source_of(g, *layout).text; })))
       offers.methods.push_back(std::make_unique<TinyMethod>(layout->config, cost));
   }
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <memory>
 
 #include "reference/job_kernel_text.hpp"
 
@@ -52,13 +53,19 @@ void run(const Job& job, Device& device) {
   device.synchronize(nullptr);
 }
 
+/// From the device's pool: a plain allocation takes a GPU's driver longer than a small job does.
+auto borrow(Device& device, std::size_t bytes) {
+  const auto release = [&device](void* memory) { device.release_on(memory, nullptr); };
+  return std::unique_ptr<void, decltype(release)>(device.allocate_on(bytes, nullptr), release);
+}
+
 template <class Result>
 std::vector<Result> results_of(Job job, std::size_t count, Device& device) {
   std::vector<Result> results(count);
-  const Buffer on_device(device, count * sizeof(Result));
-  job.results = on_device.data();
+  const auto on_device = borrow(device, count * sizeof(Result));
+  job.results = on_device.get();
   run(job, device);
-  device.copy(results.data(), on_device.data(), on_device.bytes());
+  device.copy(results.data(), on_device.get(), count * sizeof(Result));
   return results;
 }
 
@@ -149,11 +156,11 @@ Scratch::Census Scratch::census() const {
 
 std::vector<std::uint64_t> Scratch::gather(std::span<const std::int64_t> offsets) const {
   if (offsets.empty()) return {};
-  const Buffer on_device(*device_, offsets.size_bytes());
-  device_->copy(on_device.data(), offsets.data(), offsets.size_bytes());
+  const auto on_device = borrow(*device_, offsets.size_bytes());
+  device_->copy(on_device.get(), offsets.data(), offsets.size_bytes());
   Job job = on_elements(Task::gather);
   job.layout = flat(std::ssize(offsets));
-  job.offsets = static_cast<const std::int64_t*>(on_device.data());
+  job.offsets = static_cast<const std::int64_t*>(on_device.get());
   return results_of<std::uint64_t>(job, offsets.size(), *device_);
 }
 

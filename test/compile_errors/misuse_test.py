@@ -22,7 +22,7 @@ void use(const int* input, int n) {
 
 DESCRIPTOR_MISUSES = {
     "0x10_c": "decimal digits",
-    "static_for<-1>([](auto) {})": "a length of zero or more",
+    "static_for<-1>([](auto) {})": "lengths of zero or more",
     "Vec<float, 0>{}": "at least one element",
     "at<X, Y>(1)": "one value for each dimension name",
     "at<X>(1.5)": "are integers",

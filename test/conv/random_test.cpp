@@ -37,6 +37,7 @@ void check_random(Device& device, ConvPass pass, std::string_view wanted, int co
 class EachPass : public testing::TestWithParam<ConvPass> {};
 
 TEST_P(EachPass, Directly) { check_random(default_device(), GetParam(), "direct", cases(2)); }
+TEST_P(EachPass, ByTheThinKernel) { check_random(default_device(), GetParam(), "thin", cases(2)); }
 TEST_P(EachPass, ByThePredicatedCopy) {
   check_random(default_device(), GetParam(), "-copy-", cases(1));
 }

@@ -52,15 +52,16 @@ TEST(Integer, PowersOfTwo) {
   EXPECT_EQ(power_of_two_in(0, 16), 16);
 }
 
-TEST(StaticFor, VisitsConstantIndicesInOrder) {
+TEST(StaticFor, VisitsConstantIndicesWithTheLastFastest) {
   std::vector<int> visited;
-  static_for<3>([&](auto i) { visited.push_back(Int<10 * i>{}); });
-  EXPECT_EQ(visited, (std::vector{0, 10, 20}));
+  static_for<2, 1, 3>(
+      [&](auto i, auto j, auto k) { visited.push_back(Int<100 * i + 10 * j + k>{}); });
+  EXPECT_EQ(visited, (std::vector{0, 1, 2, 100, 101, 102}));
 }
 
 TEST(StaticFor, VisitsNothingOfAnEmptySpace) {
   int calls = 0;
-  static_for<0>([&](auto) { ++calls; });
+  static_for<3, 0>([&](auto, auto) { ++calls; });
   EXPECT_EQ(calls, 0);
   static_assert(Same<MakeSequence<0>, Sequence<>>);
   static_assert(Same<MakeSequence<5>, Sequence<0, 1, 2, 3, 4>>);

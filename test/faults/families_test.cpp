@@ -31,6 +31,9 @@ const Specimen families[] = {
     {"groups_along_m", "gemm --group-m 130,0,41 --n 72 --k 136"},
     {"groups_along_k", "gemm --m 72 --n 136 --group-k 70,0,33 --layout tn"},
     {"tiny", "gemm --m 7 --n 9 --k 11 --batch 3000", {"tiny"}},
+    {"thin", "gemm --m 3 --n 70 --k 1001 --bias", {"thin", "l128"}},
+    {"thin_split", "gemm --m 5 --n 3 --k 40000 --dtype f32 --layout tn", {"thin", "split*w"}},
+    {"thin_conv", "conv --input 2,16,5,5 --filter 24,3,3 --pad 1 --layout nchw", {"thin"}},
     {"f32_terms", plain + " --dtype f32", {"wgmma", "64x64x*", "repackAB"}},
     {"f32_deep", "gemm --m 32 --n 32 --k 65536 --dtype f32"},
     {"f64", plain + " --dtype f64"},
@@ -199,9 +202,7 @@ TEST_P(Split, FinishesWhileAnotherKernelHoldsMostOfTheGpu) {
   const int held = device_.info().processors * 7 / 8,
             shared_bytes = describe(device_.info().target.target).shared_bytes();
   const DeviceArray<int> flags(repeated(1 + held, 0));
-  const struct {
-    int* flags;
-  } arguments{flags.data()};
+  const struct { int* flags; } arguments{flags.data()};
   device_.load(squatter).launch({held, 64, shared_bytes}, &arguments, sizeof arguments,
                                 others.get());
   while (std::ranges::count(flags.read(), 0) > 1) std::this_thread::yield();

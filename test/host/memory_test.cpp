@@ -116,6 +116,30 @@ TEST(Memory, KernelsForSingleShapesAreRationed) {
   EXPECT_EQ(in_child(plan_shapes), 0);
 }
 
+TEST(Memory, DirectConvolutionsAreRationed) {
+  const auto plan_shapes = [] {
+    IdleDevice device;
+    const auto is_direct = [&](i64 shape) {
+      // No plan of a GEMM comes near the direct kernel for so many single channels.
+      const i64 rows = 1 + shape % 40, columns = 1 + shape / 40, groups = 256, side = 96;
+      const auto image = [&](int number, i64 height, i64 width) {
+        return Tensor(IdleDevice::address(number), DataType::f16, {8, groups, height, width},
+                      {height * width * groups, 1, width * groups, groups});
+      };
+      const ConvProblem problem{image(1, side + rows - 1, side + columns - 1),
+                                tensor(2, {groups, 1, rows, columns}),
+                                image(3, side, side),
+                                {.groups = groups}};
+      return plan_conv(problem, {}, device).choice().starts_with("direct");
+    };
+    int direct = 0;
+    for (int shape = 0; shape < 1100; ++shape) direct += is_direct(shape);
+    EXPECT_EQ(direct, 1024);
+    EXPECT_TRUE(is_direct(0));
+  };
+  EXPECT_EQ(in_child(plan_shapes), 0);
+}
+
 TEST(Memory, ACallWithNoRoomForItsWorkspaceLaunchesNothingAndCanBeRepeated) {
   IdleDevice device;
   on_new_thread([&] {

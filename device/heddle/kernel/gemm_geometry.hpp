@@ -117,11 +117,14 @@ struct GemmGeometry : GemmOperands {
     }
     return needed;
   }
-  /// Whether a finished tile can wait in registers, to be stored while the next is multiplied.
-  HEDDLE_FUNCTION constexpr bool overlaps_epilogue() const {
+  /// Whether a tile of the output fits the registers beside the sums.
+  HEDDLE_FUNCTION constexpr bool holds_output() const {
     const int held = sums_per_thread() * bytes_of(format.output) / 4;
-    return specialised() && config.atom == AtomKind::wgmma && !splits_in_cluster() &&
-           sum_registers() + held + 40 <= registers();
+    return !splits_in_cluster() && sum_registers() + held + 40 <= registers();
+  }
+  /// Whether a finished tile waits there, to be stored while the next is multiplied.
+  HEDDLE_FUNCTION constexpr bool overlaps_epilogue() const {
+    return specialised() && config.atom == AtomKind::wgmma && holds_output();
   }
 
   // ---- Shared memory: the ring, the output's tiles, the barriers

@@ -18,19 +18,22 @@ struct GemmLaunch {
   TmaOperand side{};
 };
 
-/// The same for the kernel that adds up partial sums in the workspace. They lie packed as
-/// [split][batch][line][vector], where lines run along the output's contiguous dimension.
-struct ReductionLaunch {
+/// The same for a kernel in which a team of threads shares the sums of each patch of the output.
+/// Patches count along the lines, which follow the output's contiguous dimension.
+struct TeamLaunch {
   static constexpr int threads = 128;
-  const void* partials = nullptr;
-  int splits = 0;
-  int vectors = 0;    ///< of 16 bytes, in one split
-  int team_bits = 0;  ///< 2^this lanes share each vector
+  int team_bits = 0;     ///< a team has 2^this threads
+  int spacing_bits = 0;  ///< they lie 2^this apart, and those between have the next patches
+  int patches = 0;
   int line_length = 0;
-  Divisor vectors_per_line;
-  Divisor lines;
+  int lines = 0;
+  Divisor across;
+  Divisor down;
   Batches batches;
   bool output_aligned = false;
+  /// Partial sums lie packed as [split][patch], each a vector of 16 bytes.
+  const void* partials = nullptr;
+  int splits = 1;
 };
 
 }  // namespace heddle

@@ -145,10 +145,20 @@ struct GemmSkeleton {
     }
   }
 
+  /// Starts to load the epilogue's `Staged` term. With none, it gives zero.
+  HEDDLE_DEVICE auto fetch_term([[maybe_unused]] int wave,
+                                [[maybe_unused]] const Work& work) const {
+    if constexpr (requires { epilogue.staged().staged; }) {
+      return writer(wave).fetch(epilogue.staged(), work);
+    } else {
+      return 0;
+    }
+  }
+
   /// Tries the epilogue along the first row, which brings a bias into L1. The compiler places some
   /// of the real reads just before their use.
   HEDDLE_DEVICE void rehearse_epilogue(const Work& work) const {
-    Position at = work.corner;
+    StagedPosition<typename C::Element> at{work.corner, {}};
     at.n += lesser(lane_index() * 8, work.columns - 1);
     constexpr u32 rare = 0x7fc5a5a5;
     if (bit_cast<u32, float>(epilogue(0.0F, at)) == rare) nvidia::pause();  // keeps the reads
@@ -156,24 +166,34 @@ struct GemmSkeleton {
 
   /// An i32 output takes the sums as they are. Past an edge, the epilogue is given the nearest
   /// position inside.
-  HEDDLE_DEVICE Values finish(int wave, const Sums& sums, const Work& work) const {
+  template <class Fetched, class... Term>
+  HEDDLE_DEVICE Values finish(int wave, const Sums& sums, const Work& work,
+                              [[maybe_unused]] const Fetched& fetched, const Term&... term) const {
     if constexpr (Same<typename C::Element, i32>) {
       return sums;
+    } else if constexpr (!Same<Fetched, int>) {
+      return finish(wave, sums, work, 0, writer(wave).deal(fetched));
     } else {
       // Counted from the lane's first column, the others are constants and take no registers.
       const int first =
           Sums::first_n(wave, 0) + place_of<dim::N, typename Sums::Lanes>(lane_index(), 0);
       const int room = work.columns - first;
-      return sums.template map<typename C::Element>(wave, [&](auto sum, int m, int n) {
-        Position at = work.corner;
-        at.m += lesser(m, work.rows - 1);
-        at.n += first + lesser(n - first, room - 1);
-        if constexpr (Geometry.specialised()) {
-          return apply_step(epilogue, sum, EdgePosition{at, work.corner.n + n, n - first < room});
-        } else {
-          return apply_step(epilogue, sum, at);
-        }
-      });
+      return sums.template map<typename C::Element>(
+          wave,
+          [&](auto sum, int m, int n, auto... element) {
+            Position at = work.corner;
+            at.m += lesser(m, work.rows - 1);
+            at.n += first + lesser(n - first, room - 1);
+            if constexpr (sizeof...(element) > 0) {
+              return apply_step(epilogue, sum, StagedPosition<typename C::Element>{at, element...});
+            } else if constexpr (Geometry.specialised()) {
+              return apply_step(epilogue, sum,
+                                EdgePosition{at, work.corner.n + n, n - first < room});
+            } else {
+              return apply_step(epilogue, sum, at);
+            }
+          },
+          term...);
     }
   }
 
@@ -184,8 +204,7 @@ struct GemmSkeleton {
   }
 
   HEDDLE_DEVICE void finish_and_store(int wave, const Sums& sums, const Work& work) const {
-    const Values values = finish(wave, sums, work);
-    writer(wave).write(values, work);
+    writer(wave).write(finish(wave, sums, work, fetch_term(wave, work)), work);
   }
 };
 

@@ -34,15 +34,6 @@ struct RepackArguments {
   Window window;  ///< of the first, if it is filters, whose taps have whole vectors of columns
 };
 
-/// The same for elements whose rows are neighbours, in aligned fours. A thread takes four rows of
-/// one vector, and eight threads a band of rows. The job counts bands in place of rows.
-struct TransposeArguments {
-  static constexpr int threads = 256;
-  static constexpr int band = 32;
-  RepackJob job;
-  int rows = 0;
-};
-
 /// Sums the rows of u4, a wave for each, into the records of Coding::zero_points.
 struct RowSumJob {
   static constexpr int threads = 256;

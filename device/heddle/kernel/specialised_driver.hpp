@@ -162,10 +162,11 @@ HEDDLE_DEVICE void consume_overlapped(const Skeleton& gemm, Ring& ring, int wave
       store_up_to(step < steps ? piece + 1 : pieces);
     } while (step < steps);
     // The last step is still being multiplied.
+    const auto term = gemm.fetch_term(wave, work);
     working = take_tile(gemm, route, coming);
     gemm.rehearse_epilogue(work);
     await_sums(gemm, ring, wave, sums, work);
-    waiting = gemm.finish(wave, sums, work);
+    waiting = gemm.finish(wave, sums, work, term);
     earlier = work;
     piece = 0;
   }

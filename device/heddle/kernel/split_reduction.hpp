@@ -21,6 +21,26 @@ HEDDLE_DEVICE void accumulate(Part& sums, const Part& more) {
   for (int i = 0; i < Part::size; ++i) sums[i] = static_cast<Sum>(Term(sums[i]) + Term(more[i]));
 }
 
+/// The `values` of the thread whose index differs in the bit `distance`. The whole block calls it.
+template <class Part>
+HEDDLE_DEVICE Part exchanged(const Part& values, int distance) {
+  auto words = bit_cast<Vec<u32, Part::bytes / 4>>(values);
+  if (distance < wave_size) {
+    HEDDLE_UNROLL
+    for (u32& word : words.words) word = arch::shuffle_xor(word, distance);
+    return bit_cast<Part>(words);
+  }
+  auto& shown = shared_storage<u32[words.size][TeamLaunch::threads]>();
+  HEDDLE_UNROLL
+  for (int i = 0; i < words.size; ++i) Shared::store(&shown[i][arch::thread_index()], words[i]);
+  arch::block_sync();
+  HEDDLE_UNROLL
+  for (int i = 0; i < words.size; ++i)
+    words[i] = Shared::load<u32>(&shown[i][arch::thread_index() ^ distance]);
+  arch::block_sync();
+  return bit_cast<Part>(words);
+}
+
 /// The position of one of `count` neighbours in the output, or of the last.
 template <class C>
 HEDDLE_DEVICE Position neighbour(Position first, int i, int count) {
@@ -44,11 +64,9 @@ HEDDLE_DEVICE Vec<typename C::Element, Part::size> finished(const Epilogue& epil
   }
 }
 
-/// The same, and stores them.
-template <class C, class Epilogue, class Part>
-HEDDLE_DEVICE void finish_vector(const C& c, const Epilogue& epilogue, bool aligned,
-                                 const Position& first, int count, Part sums) {
-  const auto values = finished<C>(epilogue, first, count, sums);
+template <class C, class Part>
+HEDDLE_DEVICE void store_vector(const C& c, bool aligned, const Position& first, int count,
+                                const Part& values) {
   const auto store = [&](int i, const auto& part) {
     const auto index = index_in<C>(neighbour<C>(first, i, count));
     if (c.descriptor().backed(index)) c.store(c.descriptor().offset(index), part);
@@ -99,7 +117,8 @@ HEDDLE_DEVICE void finish_share(const GemmLaunch& launch, const Work& work, int 
       at.m += get<dim::M>(place(i));
       at.n += get<dim::N>(place(i));
       if (count(i) > 0)
-        finish_vector(c, epilogue, launch.output_aligned, at, count(i), parts[i][0]);
+        store_vector(c, launch.output_aligned, at, count(i),
+                     finished<C>(epilogue, at, count(i), parts[i][0]));
     }
   }
 }
@@ -124,46 +143,73 @@ HEDDLE_DEVICE void reduce_in_cluster(const GemmLaunch& launch, const Work& work,
   nvidia::cluster_sync<false>();  // no block may end while another reads its memory
 }
 
-/// The second kernel of a split in the workspace. A team of lanes shares the splits of a vector.
+/// `share(work, patch, member)` gives one member's part of a patch's sums, line after line. A team
+/// wider than a wave needs shared memory for those of all threads.
+template <int Lines, int Length, class C, class Epilogue, class Share>
+HEDDLE_DEVICE void finish_in_teams(const TeamLaunch& launch, const C& c, const Epilogue& epilogue,
+                                   Share share) {
+  arch::release_later_kernels();
+  const int thread = arch::thread_index(), spacing = 1 << launch.spacing_bits,
+            span = spacing << launch.team_bits,
+            member = (thread & (span - 1)) >> launch.spacing_bits;
+  const int own = arch::block_index() * (TeamLaunch::threads >> launch.team_bits) +
+                  ((thread & -span) >> launch.team_bits) + (thread & (spacing - 1));
+  const int patch = lesser(own, launch.patches - 1), band = launch.across.quotient(patch);
+  const int x = launch.across.remainder(patch) * Length, y = launch.down.remainder(band) * Lines;
+  Work work{.corner = launch.batches.position(launch.down.quotient(band))};
+  (is_row_major<C> ? work.corner.n : work.corner.m) = x;
+  (is_row_major<C> ? work.columns : work.rows) = lesser(launch.line_length - x, Length);
+  (is_row_major<C> ? work.rows : work.columns) = lesser(launch.lines - y, Lines);
+  int& line = is_row_major<C> ? work.corner.m : work.corner.n;
+  line = y;
+
+  auto sums = share(work, patch, member);
+  for (int distance = spacing; distance < span; distance *= 2)
+    detail::accumulate(sums, detail::exchanged(sums, distance));
+  if (member != 0 || own != patch) return;
+  // The epilogue's reads could not pass the store of an earlier line.
+  const int count = launch.line_length - x;
+  Vec<typename C::Element, Length> values[Lines];
+  HEDDLE_UNROLL
+  for (int i = 0; i < 2 * Lines; ++i) {
+    line = lesser(y + i % Lines, launch.lines - 1);
+    if (i < Lines) {
+      values[i] =
+          detail::finished<C>(epilogue, work.corner, count, sums.template part<Length>(i * Length));
+    } else if (y + i - Lines < launch.lines) {
+      detail::store_vector(c, launch.output_aligned, work.corner, count, values[i - Lines]);
+    }
+  }
+}
+
+/// The second kernel of a split in the workspace. It reads none of the padding after a line.
 template <class Sum, class C, class Epilogue>
-HEDDLE_DEVICE void reduce_from_workspace(const ReductionLaunch& launch, const C& c,
+HEDDLE_DEVICE void reduce_from_workspace(const TeamLaunch& launch, const C& c,
                                          const Epilogue& epilogue) {
   using Part = detail::SumVector<Sum>;
-  arch::release_later_kernels();
-  const int teams_per_wave = wave_size >> launch.team_bits;
-  const int member = lane_index() / teams_per_wave;
-  const int wave = arch::block_index() * (ReductionLaunch::threads / wave_size) + wave_index();
-  const int vector = wave * teams_per_wave + (lane_index() & (teams_per_wave - 1));
-  arch::wait_for_earlier_kernels();
-  Part sums{};
-  constexpr int in_flight = 8;
-  for (int first = member; first < launch.splits && vector < launch.vectors;
-       first += in_flight << launch.team_bits) {
-    Part parts[in_flight];
-    HEDDLE_UNROLL
-    for (int i = 0; i < in_flight; ++i) {
-      const i64 split = first + (i << launch.team_bits);
-      parts[i] = split < launch.splits
-                     ? Global::load<Part>(static_cast<const Sum*>(launch.partials) +
-                                          Part::size * (split * launch.vectors + vector))
-                     : Part{};
+  finish_in_teams<1, Part::size>(launch, c, epilogue, [&](const Work& work, int patch, int member) {
+    const int count = is_row_major<C> ? work.columns : work.rows;
+    arch::wait_for_earlier_kernels();
+    Part sums{};
+    constexpr int in_flight = 8;
+    for (int first = member; first < launch.splits; first += in_flight << launch.team_bits) {
+      Part parts[in_flight] = {};
+      HEDDLE_UNROLL
+      for (int i = 0; i < in_flight * Part::size; ++i) {
+        const i64 split = first + (i / Part::size << launch.team_bits);
+        const auto* from =
+            static_cast<const Part*>(launch.partials) + split * launch.patches + patch;
+        Part& part = parts[i / Part::size];
+        const int j = i % Part::size;
+        if (split < launch.splits && count == Part::size && j == 0) part = Global::load<Part>(from);
+        if (split < launch.splits && count < Part::size && j < count)
+          part[j] = Global::load<Sum>(&from->words[j]);
+      }
+      HEDDLE_UNROLL
+      for (const auto& part : parts) detail::accumulate(sums, part);
     }
-    HEDDLE_UNROLL
-    for (const auto& part : parts) detail::accumulate(sums, part);
-  }
-  for (int distance = teams_per_wave; distance < wave_size; distance *= 2) {
-    auto words = bit_cast<Vec<u32, 4>>(sums);
-    HEDDLE_UNROLL
-    for (int i = 0; i < words.size; ++i) words[i] = arch::shuffle_xor(words[i], distance);
-    detail::accumulate(sums, bit_cast<Part>(words));
-  }
-  if (member != 0 || vector >= launch.vectors) return;
-  const int line = launch.vectors_per_line.quotient(vector);
-  const int x = launch.vectors_per_line.remainder(vector) * Part::size;
-  Position first = launch.batches.position(launch.lines.quotient(line));
-  (is_row_major<C> ? first.n : first.m) = x;
-  (is_row_major<C> ? first.m : first.n) = launch.lines.remainder(line);
-  detail::finish_vector(c, epilogue, launch.output_aligned, first, launch.line_length - x, sums);
+    return sums;
+  });
 }
 
 }  // namespace heddle

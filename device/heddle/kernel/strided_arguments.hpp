@@ -59,6 +59,7 @@ struct EpilogueForm {
   Activation activation = Activation::none;
   TermForm residual{};
   bool exchanged = false;  ///< the kernel computes the transpose of the user's output
+  bool staged = false;     ///< the residual, or else the output, can be a `Staged` term
 };
 
 struct Scales {
@@ -90,9 +91,17 @@ struct StridedGemmArguments {
 };
 
 struct StridedReductionArguments {
-  ReductionLaunch launch;
+  TeamLaunch launch;
   StridedMatrix c;
   EpilogueArguments epilogue;
+};
+
+/// Where K is split, the last batch dimension counts the splits.
+struct ThinArguments : StridedReductionArguments {
+  StridedMatrix a;
+  StridedMatrix b;
+  int k = 0;
+  int split_depth = 0;
 };
 
 template <class Each>

@@ -10,7 +10,7 @@ template <Number Sum, MatrixForm C, EpilogueForm Form, class Functor = void>
 struct StridedReduction {
   using Arguments = Choose<has_windows({}, {}, C, Form), WithWindows<StridedReductionArguments>,
                            StridedReductionArguments>;
-  static constexpr int threads = ReductionLaunch::threads;
+  static constexpr int threads = TeamLaunch::threads;
   static constexpr int min_blocks = 1;
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {

@@ -95,15 +95,17 @@ HEDDLE_DEVICE auto epilogue_of(const EpilogueArguments& arguments, const C& c,
   auto residual =
       view_of<MatrixForm{Form.residual.number, Form.residual.unit, Form.residual.window}, M, N>(
           arguments.residual, residual_window);
+  using Output = Choose<Form.staged && !Form.residual.present, Staged<C>, C>;
+  using Residual = Choose<Form.staged, Staged<decltype(residual)>, decltype(residual)>;
   return chain(
       pick<Form.scaled>(Scale{arguments.scales.alpha}, nothing),
       pick<Form.column_scale.present>(ScaleBy<decltype(column_scale)>{column_scale}, nothing),
       pick<Form.row_scale.present>(ScaleBy<decltype(row_scale)>{row_scale}, nothing),
-      pick<Form.adds_output>(AddScaled<C, false>{c, arguments.scales.beta}, nothing),
+      pick<Form.adds_output>(AddScaled<Output, false>{Output{c}, arguments.scales.beta}, nothing),
       pick<Form.column_bias.present>(Add<decltype(column_bias)>{column_bias}, nothing),
       pick<Form.row_bias.present>(Add<decltype(row_bias)>{row_bias}, nothing),
       Activate<Form.activation>{},
-      pick<Form.residual.present>(Add<decltype(residual)>{residual}, nothing),
+      pick<Form.residual.present>(Add<Residual>{Residual{residual}}, nothing),
       pick<!Same<Functor, void>>(InUsersTerms<Functor, Form.exchanged>{&arguments}, nothing));
 }
 

@@ -24,10 +24,10 @@ struct ViewGemm {
 template <class Sum, class C, class Epilogue>
 struct ViewReduction {
   struct Arguments {
-    ReductionLaunch launch;
+    TeamLaunch launch;
     Tuple<C, Epilogue> tensors;
   };
-  static constexpr int threads = ReductionLaunch::threads;
+  static constexpr int threads = TeamLaunch::threads;
   static constexpr int min_blocks = 1;
 
   HEDDLE_DEVICE static void run(const Arguments& arguments) {

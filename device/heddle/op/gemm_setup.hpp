@@ -201,19 +201,23 @@ struct Partials {
   bool countable() const { return split_stride() / per_vector() <= max_extent; }
 
   /// Lanes form teams until the grid is wide enough to hide the latency of many splits.
-  ReductionLaunch launch(const void* partials, bool output_aligned) const {
-    const auto vectors = static_cast<int>(split_stride() / per_vector());
-    int team_bits = 0;
-    while (team_bits < 4 && splits > 8 << team_bits) ++team_bits;
-    return {.partials = partials,
-            .splits = splits,
-            .vectors = vectors,
-            .team_bits = team_bits,
+  TeamLaunch launch(const void* partials, bool output_aligned) const {
+    TeamLaunch result = in_patches(1, per_vector());
+    while (result.team_bits < 4 && splits > 8 << result.team_bits) ++result.team_bits;
+    result.spacing_bits = 5 - result.team_bits;
+    result.output_aligned = output_aligned;
+    result.partials = partials;
+    return result;
+  }
+  TeamLaunch in_patches(int patch_lines, int patch_length) const {
+    const i64 across = ceil_div(line_length(), patch_length), down = ceil_div(lines(), patch_lines);
+    return {.patches = static_cast<int>(extents.matrices() * down * across),
             .line_length = static_cast<int>(line_length()),
-            .vectors_per_line = Divisor(static_cast<int>(line_stride() / per_vector())),
-            .lines = Divisor(static_cast<int>(lines())),
+            .lines = static_cast<int>(lines()),
+            .across = Divisor(static_cast<int>(across)),
+            .down = Divisor(static_cast<int>(down)),
             .batches = extents.batches(),
-            .output_aligned = output_aligned};
+            .splits = splits};
   }
 };
 
@@ -227,10 +231,9 @@ inline LaunchShape shape_of_row_sums(i64 lines, Target target) {
       .starts_early = true};
 }
 
-inline LaunchShape shape_of(const ReductionLaunch& launch) {
-  return {.blocks = static_cast<int>(
-              ceil_div(i64{launch.vectors} << launch.team_bits, int{ReductionLaunch::threads})),
-          .threads = ReductionLaunch::threads,
+inline LaunchShape shape_of(const TeamLaunch& launch) {
+  return {.blocks = ceil_div(launch.patches, TeamLaunch::threads >> launch.team_bits),
+          .threads = TeamLaunch::threads,
           .starts_early = true};
 }
 

@@ -57,9 +57,9 @@ struct Fragment {
   }
 
   /// The fragment of `function(value, m, n)`, rounded to `To`; m and n count within the tile.
-  /// The value is a float, unless `To` is f64 or i32.
-  template <class To, class Function>
-  HEDDLE_DEVICE As<To> map(int wave, Function function) const {
+  /// The value is a float, unless `To` is f64 or i32. Those of the `others` follow n.
+  template <class To, class Function, class... Others>
+  HEDDLE_DEVICE As<To> map(int wave, Function function, const Others&... others) const {
     using Value = Choose<Same<To, i32>, i32, RealOf<To>>;
     const int lane_m = place_of<dim::M, Lanes>(lane_index(), 0);
     const int lane_n = place_of<dim::N, Lanes>(lane_index(), 0);
@@ -73,7 +73,8 @@ struct Fragment {
       for (int i = 0; i < per_atom; ++i) {
         after[i] = function(static_cast<Value>(before[i]),
                             first_m(wave, row) + lane_m + place_of<dim::M, Lanes>(0, i),
-                            first_n(wave, column) + lane_n + place_of<dim::N, Lanes>(0, i));
+                            first_n(wave, column) + lane_n + place_of<dim::N, Lanes>(0, i),
+                            others.values[row][column * per_atom + i]...);
       }
       result.set_atom(row, column, convert<To>(after));
     }

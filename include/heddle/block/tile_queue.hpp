@@ -47,14 +47,14 @@ class TileQueue {
   using V = decltype(Source::view);
 
  public:
-  /// TMA is driven by wave `driver`. Queues that are busy together do best with different ones.
+  /// TMA is driven by wave `driver % Waves`. Queues that are busy together do best with their own.
   HEDDLE_DEVICE TileQueue(Int<Waves>, int driver, const TileSource<TileType>& source,
                           QueueStorage<TileType, Stages>& storage, Route route)
       : source_(source),
         storage_(storage),
         engine_(source.tma, 0, 0),
         route_(route),
-        drives_(wave_index() == driver) {
+        drives_(wave_index() == static_cast<int>(static_cast<u32>(driver) % Waves)) {
     if constexpr (by_tma) {
       if (arch::thread_index() == 0) storage.initialise(Waves);
       arch::block_sync();

@@ -1,5 +1,6 @@
 // Stores a fragment to global memory. Each wave passes it piece by piece through a small tile of
-// its own, which turns the lanes' scattered values into whole rows.
+// its own, which turns the lanes' scattered values into whole rows. A term that the epilogue adds
+// comes in by the same way.
 #pragma once
 
 #include "heddle/block/fragment.hpp"
@@ -32,20 +33,16 @@ class TileWriter {
 
   /// `piece` need not be known at compile time.
   HEDDLE_DEVICE void write(const Values& values, const Work& work, int piece) const {
-    const int m = Values::first_m(wave_, piece / pieces_across);
-    const int n = piece % pieces_across * width;
-    const int first_n = Values::first_n(wave_, 0);
-    const auto room =
-        at<dim::M, dim::N>(work.rows - m, lesser(work.columns - first_n, int{wave_columns}) - n);
+    const auto [corner, room] = locate(work, piece);
     if (get<dim::M>(room) <= 0 || get<dim::N>(room) <= 0) return;
     HEDDLE_UNROLL
     for (int which = 0; which < pieces; ++which) {
-      if (which == piece) stage(values, which);
+      if (which != piece) continue;
+      for_each_atom(which, [&](int row, int column, auto place) HEDDLE_INLINE {
+        write_lanes<typename Values::Lanes>(staging_, place, values.atom(row, column));
+      });
     }
     arch::wave_sync();
-    Position corner = work.corner;
-    corner.m += m;
-    corner.n += first_n + n;
     const auto place =
         cursor(output_.descriptor(), index_in<V>(corner, at<dim::Split>(work.split)));
     const int across = get<X>(room);
@@ -57,18 +54,77 @@ class TileWriter {
     arch::wave_sync();
   }
 
+  /// Starts to load a wave's part of a `Staged` term.
+  template <class Term>
+  HEDDLE_DEVICE auto fetch(const Term& term, const Work& work) const {
+    Fetched fetched;
+    HEDDLE_UNROLL
+    for (int i = 0; i < pieces * Whole::passes; ++i) {
+      const auto [corner, room] = locate(work, i / Whole::passes);
+      const auto own = at<X, Y>(Whole::x(lane_index()) + Whole::dx(i % Whole::passes),
+                                Whole::y(lane_index()) + Whole::dy(i % Whole::passes));
+      const auto place = cursor(term.descriptor(), index_in<Term>(corner)).stepped(own);
+      const bool wanted = get<X>(own) < get<X>(room) &&
+                          get<Y>(own) < lesser<int>(get<Y>(room), Staging::height) &&
+                          place.backed();
+      fetched.vectors[i] = wanted ? term.template load<widest>(place.offset()) : Vec<T, widest>{};
+    }
+    return fetched;
+  }
+
+  /// Takes it the other way through the staging tile, to the lanes that have its sums.
+  template <class Vectors>
+  HEDDLE_DEVICE Values deal(const Vectors& fetched) const {
+    Values values{};
+    HEDDLE_UNROLL
+    for (int piece = 0; piece < pieces; ++piece) {
+      HEDDLE_UNROLL
+      for (int pass = 0; pass < Whole::passes; ++pass) {
+        if (Whole::covers(lane_index(), pass))
+          Shared::store(staging_.address(Whole::x(lane_index()), Whole::y(lane_index()),
+                                         Whole::dx(pass), Whole::dy(pass)),
+                        fetched.vectors[piece * Whole::passes + pass]);
+      }
+      arch::wave_sync();
+      for_each_atom(piece, [&](int row, int column, auto corner) HEDDLE_INLINE {
+        values.set_atom(row, column, read_lanes<typename Values::Lanes>(staging_, corner));
+      });
+      arch::wave_sync();
+    }
+    return values;
+  }
+
  private:
   using X = typename Staging::Across;
   using Y = typename Staging::Down;
+  static constexpr int widest = lesser<int>(16 / sizeof(T), Staging::width);
+  using Whole = Partition<wave_size, Staging::width, Staging::height, widest>;
+  struct Fetched {
+    Vec<T, widest> vectors[pieces * Whole::passes];
+  };
+  struct Piece {
+    Position corner;
+    decltype(at<dim::M, dim::N>(0, 0)) room;
+  };
 
-  HEDDLE_DEVICE void stage(const Values& values, int piece) const {
+  HEDDLE_DEVICE Piece locate(const Work& work, int piece) const {
+    const int m = Values::first_m(wave_, piece / pieces_across), n = piece % pieces_across * width,
+              first_n = Values::first_n(wave_, 0);
+    Position corner = work.corner;
+    corner.m += m;
+    corner.n += first_n + n;
+    return {corner, at<dim::M, dim::N>(work.rows - m,
+                                       lesser(work.columns - first_n, int{wave_columns}) - n)};
+  }
+
+  template <class Body>
+  HEDDLE_DEVICE static void for_each_atom(int piece, Body body) {
     constexpr int atoms = width / Values::atom_n;
     HEDDLE_UNROLL
     for (int i = 0; i < atoms; ++i) {
       const int column = piece % pieces_across * atoms + i;
-      if (column >= Values::columns) continue;
-      write_lanes<typename Values::Lanes>(staging_, at<dim::M, dim::N>(0, i * Values::atom_n),
-                                          values.atom(piece / pieces_across, column));
+      if (column < Values::columns)
+        body(piece / pieces_across, column, at<dim::M, dim::N>(0, i * Values::atom_n));
     }
   }
 

@@ -9,29 +9,51 @@ template <int... Is>
 struct Sequence {};
 
 namespace detail {
-template <int N, int... Is>
-struct Counted : Counted<N - 1, N - 1, Is...> {};
-template <int... Is>
-struct Counted<0, Is...> {
-  using type = Sequence<Is...>;
+template <class Half, bool Odd>
+struct Doubled;
+template <int... Is, bool Odd>
+struct Doubled<Sequence<Is...>, Odd> {
+  static constexpr int half = sizeof...(Is);
+  using type =
+      Choose<Odd, Sequence<Is..., (half + Is)..., 2 * half>, Sequence<Is..., (half + Is)...>>;
 };
-
-HEDDLE_ANY_CALLABLE
-template <class Body, int... Is>
-HEDDLE_FUNCTION constexpr void visit([[maybe_unused]] Body& body, Sequence<Is...>) {
-  (body(Int<Is>{}), ...);
-}
+template <int N>
+struct Counted : Doubled<typename Counted<N / 2>::type, N % 2 == 1> {};
+template <>
+struct Counted<0> {
+  using type = Sequence<>;
+};
 }  // namespace detail
 
 /// `Sequence<0, 1, ..., N - 1>`
 template <int N>
 using MakeSequence = typename detail::Counted<N>::type;
 
-/// Calls `body(Int<0>{})`, `body(Int<1>{})`, and so on up to `Length - 1`.
-template <int Length, class Body>
+namespace detail {
+template <int Axis, int... Lengths>
+HEDDLE_FUNCTION constexpr int digit_of(int flat) {
+  constexpr int lengths[] = {Lengths...};
+  for (int axis = sizeof...(Lengths) - 1; axis > Axis; --axis) flat /= lengths[axis];
+  return flat % lengths[Axis];
+}
+
+HEDDLE_ANY_CALLABLE
+template <int Flat, int... Lengths, class Body, int... Axes>
+HEDDLE_FUNCTION constexpr void visit_point(Body& body, Sequence<Axes...>) {
+  body(Int<digit_of<Axes, Lengths...>(Flat)>{}...);
+}
+
+template <int... Lengths, class Body, int... Flat>
+HEDDLE_FUNCTION constexpr void visit_space([[maybe_unused]] Body& body, Sequence<Flat...>) {
+  (visit_point<Flat, Lengths...>(body, MakeSequence<sizeof...(Lengths)>{}), ...);
+}
+}  // namespace detail
+
+/// Calls `body(Int<i>{}, Int<j>{}, ...)` for each point of an index space, the last index fastest.
+template <int... Lengths, class Body>
 HEDDLE_FUNCTION constexpr void static_for(Body body) {
-  static_assert(Length >= 0, "heddle: static_for needs a length of zero or more");
-  detail::visit(body, MakeSequence<greater(Length, 0)>{});
+  static_assert(((Lengths >= 0) && ...), "heddle: static_for needs lengths of zero or more");
+  detail::visit_space<Lengths...>(body, MakeSequence<((Lengths < 0 ? 0 : Lengths) * ...)>{});
 }
 
 }  // namespace heddle

@@ -13,13 +13,26 @@ namespace heddle {
 /// An epilogue that reads memory may have `prefetch(Position)`, which a GEMM calls early for some
 /// of a tile's positions.
 template <class Epilogue>
-concept Prefetches = requires(const Epilogue& epilogue, Position at) { epilogue.prefetch(at); };
+concept Prefetches = requires(const Epilogue& epilogue, Position at) {
+  epilogue.prefetch(at);
+};
 
 /// The position inside the output that is nearest to one in `column`, which may be past the edge. A
 /// step that reads memory can skip such a read, and then a lane's addresses differ by constants.
 struct EdgePosition : Position {
   int column = 0;
   bool column_inside = true;
+};
+
+/// A term that lies as the output does, in whole and aligned vectors of 16 bytes. A GEMM with
+/// registers to spare reads it in rows, and passes each element with its position.
+template <class V>
+struct Staged : V {
+  static constexpr bool staged = true;
+};
+template <class T>
+struct StagedPosition : Position {
+  T element;
 };
 
 template <class Step, class Real, class At>
@@ -48,11 +61,14 @@ struct Add {
   }
   /// A bias is read at the nearest position, as the compiler then shares a read among the rows.
   HEDDLE_DEVICE Value read(const EdgePosition& at) const
-    requires(V::Names::template has<dim::M> && V::Names::template has<dim::N>)
-  {
+      requires(V::Names::template has<dim::M>&& V::Names::template has<dim::N>) {
     Position exact = at;
     exact.n = at.column;
     return read(exact, at.column_inside);
+  }
+  HEDDLE_DEVICE Value read(const StagedPosition<typename V::Element>& at) const
+      requires(V::staged) {
+    return at.element;
   }
   HEDDLE_DEVICE Value read(Position at, bool inside = true) const {
     const auto index = index_in<V>(at);
@@ -65,7 +81,8 @@ struct Add {
     if constexpr (describe(build_target).tma && Same<typename V::Space, Global>) {
       const auto index = index_in<V>(at);
       if (term.descriptor().backed(index))
-        nvidia::prefetch_line(term.address(term.descriptor().offset(index)));
+        nvidia::prefetch_line(
+            term.address(term.descriptor().offset(index)), !requires { V::staged; });
     }
   }
 };
@@ -120,13 +137,22 @@ struct Chain {
         [&](auto i) HEDDLE_INLINE { sum = apply_step(get<decltype(i)::value>(steps), sum, at); });
     return sum;
   }
-  HEDDLE_DEVICE void prefetch(Position at) const
-    requires(Prefetches<Steps> || ...)
-  {
+  HEDDLE_DEVICE void prefetch(Position at) const requires(Prefetches<Steps> || ...) {
     static_for<sizeof...(Steps)>([&](auto i) {
       const auto& step = get<decltype(i)::value>(steps);
       if constexpr (Prefetches<decltype(step)>) step.prefetch(at);
     });
+  }
+  /// Its `Staged` term, or zero.
+  template <int I = 0>
+  HEDDLE_DEVICE auto staged() const {
+    if constexpr (I == sizeof...(Steps)) {
+      return 0;
+    } else if constexpr (requires { get<I>(steps).term.staged; }) {
+      return get<I>(steps).term;
+    } else {
+      return staged<I + 1>();
+    }
   }
 };
 

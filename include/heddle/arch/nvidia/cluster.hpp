@@ -127,8 +127,9 @@ HEDDLE_DEVICE void tma_prefetch(const TensorMap* map, const int (&corner)[Rank],
 /// Lets other waves issue first.
 HEDDLE_DEVICE void pause() { HEDDLE_PTX("nanosleep.u32 0;"); }
 /// Asks for the cache line, without waiting.
-HEDDLE_DEVICE void prefetch_line(const void* global) {
-  HEDDLE_PTX("prefetch.global.L1 [%0];" ::"l"(global));
+HEDDLE_DEVICE void prefetch_line(const void* global, bool to_l1 = true) {
+  if (to_l1) HEDDLE_PTX("prefetch.global.L1 [%0];" ::"l"(global));
+  if (!to_l1) HEDDLE_PTX("prefetch.global.L2 [%0];" ::"l"(global));
 }
 /// Brings a range into L2. Its address and length are multiples of 16.
 HEDDLE_DEVICE void bulk_prefetch(const void* global, int bytes) {
