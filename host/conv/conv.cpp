@@ -38,7 +38,6 @@ class Placement {
                                            : conv_.y);
     }
     conv_.shape = grouped_shape(plain);
-    conv_.residual_layout = conv_.layout(conv_.output());
     if (options_.residual.present()) {
       const Tensor residual = broadcast_to(options_.residual, *slots_of(problem)[Slot::c]);
       conv_.residual_layout = group_of(place(residual, Slot::residual, conv_.residual),

@@ -40,7 +40,6 @@ Copy join_groups(PlacedConv& conv, int count, LaunchList& list) {
     w.strides[d] = w.group_stride;
     w.group_stride *= w.extents[d];
   }
-  conv.residual_layout = w;
 
   Copy copy{{keep(list, shape.groups * w.group_stride * size_of(conv.w.type)), conv.w.type},
             conv.w};

@@ -150,7 +150,9 @@ std::vector<Piece> PlacedConv::pieces() const {
   if (!shape.for_each_piece([&](const ConvPiece& piece) { phases.push_back({piece}); }))
     throw Error(fmt::format("the strides give more than {} phases", ConvShape::most_pieces));
   PlacedConv beside = *this;
-  beside.layout(output()) = residual_layout;
+  // Only the strides change, so the phases are the same.
+  std::ranges::copy(residual_layout.strides, &beside.layout(output()).strides[0]);
+  beside.layout(output()).group_stride = residual_layout.group_stride;
   auto next = phases.begin();
   beside.shape.for_each_piece([&](const ConvPiece& piece) {
     next++->residual = of_weights() ? piece.filters : piece.pixels;

@@ -24,7 +24,7 @@ enum class Role { patches, filters, pixels };
 struct PlacedConv {
   ConvShape shape;
   Placed x, w, y, residual;
-  ConvTensor residual_layout;
+  ConvTensor residual_layout;  ///< of which only the strides count
   /// Along each axis of x, whether its stride steps over one readable element each time.
   std::array<bool, Window::max_rank> halved{};
   const GemmOptions* options = nullptr;

@@ -93,7 +93,8 @@ class ThinMethod : public Method {
 /// Matrix cores keep what gives them work, and what they multiply in a format of their own.
 bool suits(const NormalGemm& g, const PlanOptions& options) {
   constexpr i64 thickest = 8;
-  return !options.tile && options.atom == AtomKind::automatic && g.k > 0 &&
+  return !options.tile &&
+         (options.atom == AtomKind::automatic || options.atom == AtomKind::dlops) && g.k > 0 &&
          g.options->grouping == Grouping::none && g.coding == Coding::none &&
          bits_in(g.a.number) >= 16 && g.a.number == g.b.number &&
          (std::min({g.c.rows, g.c.columns, g.k}) <= thickest || g.a.number == Number::f32 ||

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <optional>
 
 #include "planner/epilogue_lowering.hpp"
 #include "planner/kernel_ration.hpp"
@@ -106,25 +105,26 @@ TinyLayout fill_block(const NormalGemm& g, AtomKind atom, Grid patch, Target tar
   return tiny_layout(g, config);
 }
 
-std::optional<TinyLayout> best_layout(const NormalGemm& g, AtomKind atom,
-                                      const DeviceInfo& device) {
+struct Weighed {
+  TinyLayout layout;
+  TinyEstimate cost;
+};
+
+/// The cheapest first.
+std::vector<Weighed> layouts_of(const NormalGemm& g, AtomKind atom, const DeviceInfo& device) {
   const Target target = device.target.target;
   const int longest = atom == AtomKind::dlops ? 8 : 3, largest = atom == AtomKind::dlops ? 16 : 4;
-  std::optional<TinyLayout> best;
-  double best_us = 0;
+  std::vector<Weighed> all;
   for (int m = 1; m <= std::min<i64>(longest, g.c.rows); ++m) {
     for (int n = 1; n <= std::min<i64>(longest, g.c.columns); ++n) {
       if (m * n > largest || m * n * g.k > most_unrolled) break;
       const TinyLayout layout = fill_block(g, atom, {m, n}, target);
-      if (layout.shared_bytes > std::min(describe(target).shared_bytes(), 96 * 1024)) continue;
-      const double time_us =
-          estimate(layout, g.extents().matrices(), epilogue_form(g), device).total_us;
-      if (best && best_us <= time_us) continue;
-      best = layout;
-      best_us = time_us;
+      if (layout.shared_bytes <= std::min(describe(target).shared_bytes(), 96 * 1024))
+        all.push_back({layout, estimate(layout, g.extents().matrices(), epilogue_form(g), device)});
     }
   }
-  return best;
+  std::ranges::stable_sort(all, {}, [](const Weighed& each) { return each.cost.total_us; });
+  return all;
 }
 
 }  // namespace
@@ -154,13 +154,14 @@ void offer_tiny(const NormalGemm& piece, const PlanOptions& options, const Devic
     if (!has_atom(target, g.a.number, atom) ||
         (options.atom != AtomKind::automatic && options.atom != atom))
       continue;
-    const std::optional<TinyLayout> layout = best_layout(g, atom, device);
-    if (!layout) continue;
-    const TinyEstimate cost = estimate(*layout, e.matrices(), epilogue_form(g), device);
-    if (cost.total_us < to_beat_us &&
-        (offers.breadth == Breadth::all ||
-         kernel_ration().allows([&] { return source_of(g, *layout).text; })))
-      offers.methods.push_back(std::make_unique<TinyMethod>(layout->config, cost));
+    for (const Weighed& each : layouts_of(g, atom, device)) {
+      if (each.cost.total_us < to_beat_us &&
+          (offers.breadth == Breadth::all ||
+           kernel_ration().allows([&] { return source_of(g, each.layout).text; })))
+        offers.methods.push_back(std::make_unique<TinyMethod>(each.layout.config, each.cost));
+      // A stored name must open whichever layout the cost model now prefers.
+      if (offers.sought.empty()) break;
+    }
   }
 }
 

@@ -9,6 +9,7 @@ from audit.kernels import PROFILER, run
 
 WIDE = "--input 32,128,28,28 --filter 128,3,3 --pad 1"
 DEPTHWISE = f"{WIDE} --groups 128"
+THIN = "--input 1,16,4,4 --filter 16,5,5 --pad 2 --dtype f32 --choice thin-1x4-k4-l128-r1"
 # What the main kernel's listing must have.
 CASES = {
     ("sm_90a", WIDE): r"UTMALDG\.4D\.IM2COL",
@@ -19,6 +20,8 @@ CASES = {
     ("gfx942", WIDE): "v_mfma",
     ("gfx942", f"{DEPTHWISE} --pass wgrad"): "v_(pk_)?fma",
     ("gfx1100", DEPTHWISE): "fma",
+    ("gfx942", THIN): "v_(pk_)?fma",
+    ("gfx1100", THIN): "fma",
     ("gfx1030", f"{WIDE} --dtype i8"): "v_dot4",
 }
 

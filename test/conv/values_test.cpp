@@ -87,6 +87,9 @@ TEST(Conv, SpecialRoutesAreRight) {
   verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 3, 3), {2, 1}, "-tap4-copyX");
   verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 4, 4), {4}, "");
   verify(nhwc(nullptr, 2, 3, 12, 12), nhwc(nullptr, 16, 3, 4, 4), {4}, "", ConvPass::backward_data);
+  // Pixels fold into fewer than the stride has phases.
+  verify(nhwc(nullptr, 1, 2, 1, 32), nhwc(nullptr, 2, 2, 1, 32), {1024}, "",
+         ConvPass::backward_data);
   verify(nhwc(nullptr, 2, 2, 12, 12), nhwc(nullptr, 16, 2, 4, 4), {2, 2}, "split",
          ConvPass::backward_weight);
 }

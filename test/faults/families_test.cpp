@@ -202,7 +202,9 @@ TEST_P(Split, FinishesWhileAnotherKernelHoldsMostOfTheGpu) {
   const int held = device_.info().processors * 7 / 8,
             shared_bytes = describe(device_.info().target.target).shared_bytes();
   const DeviceArray<int> flags(repeated(1 + held, 0));
-  const struct { int* flags; } arguments{flags.data()};
+  const struct {
+    int* flags;
+  } arguments{flags.data()};
   device_.load(squatter).launch({held, 64, shared_bytes}, &arguments, sizeof arguments,
                                 others.get());
   while (std::ranges::count(flags.read(), 0) > 1) std::this_thread::yield();

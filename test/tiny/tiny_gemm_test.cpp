@@ -155,6 +155,14 @@ TEST(TinyGemm, ANanStaysInItsOwnMatrix) {
     ASSERT_TRUE(i / size % 2 == 0 ? results[i] == side : std::isnan(results[i])) << i;
 }
 
+// A tuning file's entry outlives a change of the cost model.
+TEST(TinyGemm, OpensEveryLayoutByName) {
+  const GemmProblem problem = batch_of(1000, {12, 32, 4}, DataType::bf16);
+  const DeviceInfo& device = device_for("emu:sm_90a").info();
+  for (const char* choice : {"tiny-dlops-4x4-t128-p10", "tiny-dlops-1x1-t128-p11"})
+    EXPECT_EQ(launches(problem, {.choice = choice}, device).size(), 1) << choice;
+}
+
 TEST(TinyGemm, IsOfferedOnlyWhereItFitsAndIsAllowed) {
   const GemmProblem problem = batch_of(60000, {8, 8, 8}, DataType::f16);
   EXPECT_EQ(candidates(problem, {}, device_for("emu:sm_90a").info()).front().choice,

@@ -35,9 +35,8 @@ class GemmOp {
  public:
   static constexpr GemmGeometry geometry = complete(within_reach(Wanted), build_target, format);
   static_assert(Wanted.grouping == Grouping::none, "heddle: groups run through the runtime call");
-  static_assert((geometry.config.align.a == 1 ||
-                 Same<typename A::Layout::Unit, InnerA>)&&(geometry.config.align.b == 1 ||
-                                                           Same<typename B::Layout::Unit, InnerB>),
+  static_assert((geometry.config.align.a == 1 || Same<typename A::Layout::Unit, InnerA>) &&
+                    (geometry.config.align.b == 1 || Same<typename B::Layout::Unit, InnerB>),
                 "heddle: an alignment above 1 needs a static stride of 1, written 1_c");
 
   GemmOp(const A& a, const B& b, const C& c, const Epilogue& epilogue)
@@ -260,8 +259,9 @@ class AnyGemmOp {
 namespace detail {
 template <class V, class Row, class Column>
 inline constexpr bool is_matrix =
-    V::Names::template has<Row>&& V::Names::template has<Column>&& V::Names::template within<
-        Dims<Row, Column, dim::Batch, dim::Batch1, dim::Batch2>>&& Same<typename V::Space, Global>;
+    V::Names::template has<Row> && V::Names::template has<Column> &&
+    V::Names::template within<Dims<Row, Column, dim::Batch, dim::Batch1, dim::Batch2>> &&
+    Same<typename V::Space, Global>;
 
 template <class A, class B, class C, class Epilogue>
 constexpr bool is_gemm() {
@@ -292,7 +292,7 @@ constexpr bool is_gemm() {
       storable,
       "heddle: c is a float, or of 8 bits or i32 if a and b are such, and f64 just if they are");
   static_assert(exact, "heddle: an i32 output holds the exact sums, and takes no epilogue");
-  constexpr bool writable = requires(C c, typename C::Element * data) { data = c.data(); };
+  constexpr bool writable = requires(C c, typename C::Element* data) { data = c.data(); };
   constexpr bool callable = requires(const Epilogue epilogue) { epilogue(0.0F, Position{}); };
   static_assert(writable, "heddle: the output c is read-only");
   static_assert(callable, "heddle: an epilogue needs float operator()(float, Position) const");

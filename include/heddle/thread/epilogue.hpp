@@ -13,9 +13,7 @@ namespace heddle {
 /// An epilogue that reads memory may have `prefetch(Position)`, which a GEMM calls early for some
 /// of a tile's positions.
 template <class Epilogue>
-concept Prefetches = requires(const Epilogue& epilogue, Position at) {
-  epilogue.prefetch(at);
-};
+concept Prefetches = requires(const Epilogue& epilogue, Position at) { epilogue.prefetch(at); };
 
 /// The position inside the output that is nearest to one in `column`, which may be past the edge. A
 /// step that reads memory can skip such a read, and then a lane's addresses differ by constants.
@@ -61,13 +59,15 @@ struct Add {
   }
   /// A bias is read at the nearest position, as the compiler then shares a read among the rows.
   HEDDLE_DEVICE Value read(const EdgePosition& at) const
-      requires(V::Names::template has<dim::M>&& V::Names::template has<dim::N>) {
+    requires(V::Names::template has<dim::M> && V::Names::template has<dim::N>)
+  {
     Position exact = at;
     exact.n = at.column;
     return read(exact, at.column_inside);
   }
   HEDDLE_DEVICE Value read(const StagedPosition<typename V::Element>& at) const
-      requires(V::staged) {
+    requires(V::staged)
+  {
     return at.element;
   }
   HEDDLE_DEVICE Value read(Position at, bool inside = true) const {
@@ -137,7 +137,9 @@ struct Chain {
         [&](auto i) HEDDLE_INLINE { sum = apply_step(get<decltype(i)::value>(steps), sum, at); });
     return sum;
   }
-  HEDDLE_DEVICE void prefetch(Position at) const requires(Prefetches<Steps> || ...) {
+  HEDDLE_DEVICE void prefetch(Position at) const
+    requires(Prefetches<Steps> || ...)
+  {
     static_for<sizeof...(Steps)>([&](auto i) {
       const auto& step = get<decltype(i)::value>(steps);
       if constexpr (Prefetches<decltype(step)>) step.prefetch(at);
