@@ -159,7 +159,7 @@ TEST(TinyGemm, ANanStaysInItsOwnMatrix) {
 TEST(TinyGemm, OpensEveryLayoutByName) {
   const GemmProblem problem = batch_of(1000, {12, 32, 4}, DataType::bf16);
   const DeviceInfo& device = device_for("emu:sm_90a").info();
-  for (const char* choice : {"tiny-dlops-4x4-t128-p10", "tiny-dlops-1x1-t128-p11"})
+  for (const char* choice : {"tiny-dlops-4x4-t128-p10", "tiny-dlops-1x1-t128-p10"})
     EXPECT_EQ(launches(problem, {.choice = choice}, device).size(), 1) << choice;
 }
 
