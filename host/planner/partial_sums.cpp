@@ -20,6 +20,10 @@ Matrix matrix_of(const Partials& partials, const Address& address) {
           .batch_strides = {matrix, e.batch[0] * matrix, e.batch[1] * e.batch[0] * matrix}};
 }
 
+MatrixForm form_of(const Partials& partials) {
+  return {partials.sum, partials.row_major ? UnitStride::column : UnitStride::row};
+}
+
 Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address) {
   LaunchDraft<WithWindows<StridedReductionArguments>> draft;
   draft.arguments.launch = partials.launch(nullptr, store_length(g) > 1);

@@ -8,6 +8,7 @@ namespace heddle::planner {
 
 /// Those of the first split.
 Matrix matrix_of(const Partials& partials, const Address& address);
+MatrixForm form_of(const Partials& partials);
 
 /// The launch that adds them up, and finishes them into the output.
 Launch reduction(const NormalGemm& g, const Partials& partials, const Address& address);

@@ -47,6 +47,10 @@ ThinProblem::ThinProblem(const NormalGemm& g)
       epilogue_cycles_(cycles_of(epilogue_form(g))),
       added_matrices_(added_matrices(epilogue_form(g))) {}
 
+i64 ThinProblem::patches(TileShape patch) const {
+  return ceil_div(extents_.m, patch.m) * ceil_div(extents_.n, patch.n) * extents_.matrices();
+}
+
 TeamLaunch ThinProblem::launch(const ThinLayout& layout) const {
   Partials all = partials(layout.splits);
   all.extents.batch[2] *= layout.splits;
@@ -108,13 +112,11 @@ ThinProblem::Estimate ThinProblem::estimate(const ThinLayout& layout, int proces
   const TileShape patch = layout.patch;
   const Alignment align = alignment(patch);
   const Spread wave = spread(layout, 32), block = spread(layout, TeamLaunch::threads);
-  const double blocks = std::ceil(static_cast<double>(ceil_div(extents_.m, patch.m) *
-                                                      ceil_div(extents_.n, patch.n) *
-                                                      extents_.matrices() * layout.splits) /
+  const double blocks = std::ceil(static_cast<double>(patches(patch) * layout.splits) /
                                   (TeamLaunch::threads >> layout.team_bits)),
                depth = static_cast<double>(std::min(split_depth(layout), extents_.k)),
                turns = std::ceil(static_cast<double>(steps(layout)) / in_flight(layout)),
-               patches = turns * in_flight(layout), sums = patch.m * patch.n;
+               loaded = turns * in_flight(layout), sums = patch.m * patch.n;
 
   // Of one patch of both operands.
   double loads = 0, window_work = 0, window_setup = 0, lines = 0, l2_bytes = 0;
@@ -143,7 +145,7 @@ ThinProblem::Estimate ThinProblem::estimate(const ThinLayout& layout, int proces
   add(b_, patch.n, align.b, wave.n, block.n, extents_.n);
   const double arithmetic =
       patch.k * (sums * (a_.element == 8 ? 2 : 1) + (a_.element == 2 ? patch.m + patch.n : 0));
-  const int length = row_major_ ? patch.n : patch.m;
+  const int length = line_length(patch);
   const double stores = c_.vector >= length ? sums / length : sums;
   const double store_lines =
       stores * (1 + added_matrices_ * sums / stores) * lines_under(wave.m, patch.m * c_.row_step) *
@@ -152,7 +154,7 @@ ThinProblem::Estimate ThinProblem::estimate(const ThinLayout& layout, int proces
       sums * bytes_of(sum_) / 4 *
       (layout.team_bits +
        std::clamp(layout.team_bits + layout.spacing_bits - 5, 0, layout.team_bits));
-  const double instructions = patches * (8.4 * loads + 8.9 * window_work + arithmetic) + 24 +
+  const double instructions = loaded * (8.4 * loads + 8.9 * window_work + arithmetic) + 24 +
                               6.4 * window_setup + 5.8 * team_work + 76 * stores +
                               sums * (9.7 + 2.1 * epilogue_cycles_ + 17 * added_matrices_);
   const double accesses = static_cast<double>(steps(layout)) * lines + 2.7 * store_lines;

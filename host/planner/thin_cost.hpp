@@ -20,6 +20,11 @@ class ThinProblem {
   explicit ThinProblem(const NormalGemm& g);
 
   const GemmExtents& extents() const { return extents_; }
+  bool row_major() const { return row_major_; }
+  /// A patch's extent along the output's contiguous dimension.
+  int line_length(TileShape patch) const { return row_major_ ? patch.n : patch.m; }
+  /// Those that cover the output of the whole batch.
+  i64 patches(TileShape patch) const;
   Partials partials(int splits) const { return {extents_, splits, row_major_, sum_}; }
   /// With the splits as the last batch dimension.
   TeamLaunch launch(const ThinLayout& layout) const;

@@ -32,8 +32,10 @@ class ThinMethod : public Method {
   std::string reason() const override { return to_string(estimate_); }
 
   void lower(const NormalGemm& piece, LaunchList& list) const override {
-    if (layout_.splits == 1) return list.launches.push_back(multiplication(piece, piece));
-    const Partials partials = ThinProblem(piece).partials(layout_.splits);
+    const ThinProblem problem(piece);
+    if (layout_.splits == 1)
+      return list.launches.push_back(multiplication(problem, piece, piece.c.form()));
+    const Partials partials = problem.partials(layout_.splits);
     const Address sums = WorkspaceCursor(list).take(partials.bytes());
     const GemmOptions no_epilogue;
     NormalGemm bare = piece;
@@ -42,21 +44,19 @@ class ThinMethod : public Method {
     bare.options = &no_epilogue;
     bare.c = matrix_of(partials, sums);
     bare.c.batch_strides[2] = partials.split_stride();
-    list.launches.push_back(multiplication(piece, bare));
+    list.launches.push_back(multiplication(problem, bare, form_of(partials)));
     list.launches.push_back(reduction(piece, partials, sums));
   }
 
  private:
   /// `g` is the piece with the output and the epilogue of this launch.
-  Launch multiplication(const NormalGemm& piece, const NormalGemm& g) const {
-    const ThinProblem problem(piece);
+  Launch multiplication(const ThinProblem& problem, const NormalGemm& g, MatrixForm c) const {
     const TileShape patch = layout_.patch;
-    const bool row_major = problem.partials(1).row_major;
     LaunchDraft<WithWindows<ThinArguments>> draft;
     ThinArguments& arguments = draft.arguments;
     arguments.launch = problem.launch(layout_);
     arguments.launch.output_aligned =
-        g.c.operand(g.extents()).store_length() >= (row_major ? patch.n : patch.m);
+        g.c.operand(g.extents()).store_length() >= problem.line_length(patch);
     arguments.k = static_cast<int>(g.k);
     arguments.split_depth = static_cast<int>(std::min(problem.split_depth(layout_), g.k));
     set_matrix(draft, arguments.a, g.a);
@@ -66,9 +66,6 @@ class ThinMethod : public Method {
     LaunchShape shape = shape_of(arguments.launch);
     if (layout_.team_bits > 0 && layout_.team_bits + layout_.spacing_bits > 5)
       shape.shared_bytes = shape.threads * patch.m * patch.n * bytes_of(sum_of(g.a.number));
-    const MatrixForm c = layout_.splits == 1 ? g.c.form()
-                                             : MatrixForm{g.c.number, row_major ? UnitStride::column
-                                                                                : UnitStride::row};
     const Alignment align = problem.alignment(patch);
     return finish(
         draft, g, g.has_windows(),
@@ -111,11 +108,10 @@ std::vector<TileShape> patches_of(const NormalGemm& g, const ThinProblem& proble
     const int most = along_lines ? per_16_bytes(g.c.number) : 8;
     return std::set<int>{1, covering(extent, std::min(most, 4)), covering(extent, most)};
   };
-  const bool row_major = problem.partials(1).row_major;
   const int depth = g.k <= 4 ? covering(g.k, 4) : problem.depth_vector();
   std::vector<TileShape> patches;
-  for (const int m : sides(g.c.rows, !row_major)) {
-    for (const int n : sides(g.c.columns, row_major)) {
+  for (const int m : sides(g.c.rows, !problem.row_major())) {
+    for (const int n : sides(g.c.columns, problem.row_major())) {
       if (m * n * bytes_of(sum_of(g.a.number)) <= 128 &&
           problem.load_registers({m, n, depth}) <= (g.has_windows() ? 32 : 64))
         patches.push_back({m, n, depth});
@@ -128,10 +124,9 @@ std::vector<ThinLayout> layouts_of(TileShape patch, const NormalGemm& g, const T
                                    int processors) {
   constexpr int block_bits = std::countr_zero(unsigned{TeamLaunch::threads});
   const GemmExtents& e = problem.extents();
-  const i64 patches = ceil_div(e.m, patch.m) * ceil_div(e.n, patch.n) * e.matrices();
-  const bool can_split =
-      g.batch.size() < 3 && !g.partial &&
-      (problem.partials(1).row_major ? patch.n : patch.m) <= problem.partials(1).per_vector();
+  const i64 patches = problem.patches(patch);
+  const bool can_split = g.batch.size() < 3 && !g.partial &&
+                         problem.line_length(patch) <= problem.partials(1).per_vector();
   std::vector<ThinLayout> layouts;
   for (int team = 0; team <= block_bits && (team == 0 || patch.k << (team - 1) < e.k) &&
                      patches << team <= max_extent;

@@ -95,7 +95,7 @@ void TiledMethod::lower(const NormalGemm& piece, LaunchList& list) const {
   const Address sums = workspace.take(partials.bytes());
   set_matrix(draft, arguments.c, matrix_of(partials, sums));
   arguments.split_stride = partials.split_stride();
-  multiply({partials.sum, partials.row_major ? UnitStride::column : UnitStride::row}, {}, {});
+  multiply(form_of(partials), {}, {});
   list.launches.push_back(reduction(g, partials, sums));
 }
 

@@ -97,47 +97,43 @@ TEST(Memory, StopsGrowingAsShapesChange) {
   EXPECT_EQ(device.allocations, 0);
 }
 
-// In a child, since the process's ration is gone afterwards.
-TEST(Memory, KernelsForSingleShapesAreRationed) {
-  const auto plan_shapes = [] {
+/// `choice(shape, device)` names a plan. In a child, since the process's ration is gone afterwards.
+void expect_ration(std::string_view family, int ration, int shapes, const auto& choice) {
+  const auto plan_shapes = [&] {
     IdleDevice device;
-    const auto is_tiny = [&](i64 shape) {
-      constexpr i64 batch = 100'000;
-      const i64 m = 2 + shape % 9, n = 2 + shape / 9 % 9, k = 2 + shape / 81;
-      const GemmProblem problem{tensor(1, {batch, m, k}), tensor(2, {batch, k, n}),
-                                tensor(3, {batch, m, n})};
-      return plan(problem, {}, device).choice().starts_with("tiny");
-    };
-    int tiny = 0;
-    for (int shape = 0; shape < 600; ++shape) tiny += is_tiny(shape);
-    EXPECT_EQ(tiny, 512);
-    EXPECT_TRUE(is_tiny(0));
+    const auto is_taken = [&](i64 shape) { return choice(shape, device).starts_with(family); };
+    int taken = 0;
+    for (int shape = 0; shape < shapes; ++shape) taken += is_taken(shape);
+    EXPECT_EQ(taken, ration);
+    EXPECT_TRUE(is_taken(0));
   };
   EXPECT_EQ(in_child(plan_shapes), 0);
 }
 
+TEST(Memory, KernelsForSingleShapesAreRationed) {
+  expect_ration("tiny", 512, 600, [](i64 shape, Device& device) {
+    constexpr i64 batch = 100'000;
+    const i64 m = 2 + shape % 9, n = 2 + shape / 9 % 9, k = 2 + shape / 81;
+    const GemmProblem problem{tensor(1, {batch, m, k}), tensor(2, {batch, k, n}),
+                              tensor(3, {batch, m, n})};
+    return plan(problem, {}, device).choice();
+  });
+}
+
 TEST(Memory, DirectConvolutionsAreRationed) {
-  const auto plan_shapes = [] {
-    IdleDevice device;
-    const auto is_direct = [&](i64 shape) {
-      // No plan of a GEMM comes near the direct kernel for so many single channels.
-      const i64 rows = 1 + shape % 40, columns = 1 + shape / 40, groups = 256, side = 96;
-      const auto image = [&](int number, i64 height, i64 width) {
-        return Tensor(IdleDevice::address(number), DataType::f16, {8, groups, height, width},
-                      {height * width * groups, 1, width * groups, groups});
-      };
-      const ConvProblem problem{image(1, side + rows - 1, side + columns - 1),
-                                tensor(2, {groups, 1, rows, columns}),
-                                image(3, side, side),
-                                {.groups = groups}};
-      return plan_conv(problem, {}, device).choice().starts_with("direct");
+  expect_ration("direct", 1024, 1100, [](i64 shape, Device& device) {
+    // No plan of a GEMM comes near the direct kernel for so many single channels.
+    const i64 rows = 1 + shape % 40, columns = 1 + shape / 40, groups = 256, side = 96;
+    const auto image = [&](int number, i64 height, i64 width) {
+      return Tensor(IdleDevice::address(number), DataType::f16, {8, groups, height, width},
+                    {height * width * groups, 1, width * groups, groups});
     };
-    int direct = 0;
-    for (int shape = 0; shape < 1100; ++shape) direct += is_direct(shape);
-    EXPECT_EQ(direct, 1024);
-    EXPECT_TRUE(is_direct(0));
-  };
-  EXPECT_EQ(in_child(plan_shapes), 0);
+    const ConvProblem problem{image(1, side + rows - 1, side + columns - 1),
+                              tensor(2, {groups, 1, rows, columns}),
+                              image(3, side, side),
+                              {.groups = groups}};
+    return plan_conv(problem, {}, device).choice();
+  });
 }
 
 TEST(Memory, ACallWithNoRoomForItsWorkspaceLaunchesNothingAndCanBeRepeated) {
